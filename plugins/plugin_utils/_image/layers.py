@@ -14,7 +14,7 @@ from .._planner.node import Node
 from .._planner.plan import Plan
 from .._planner.refusal import Problems
 from .._planner.step import Step, receipt_name
-from .._planner.work import prerequisites_of, uses_download
+from .._planner.system_work import prerequisites_of, uses_download
 
 
 def rules_of(options: Json) -> Json:

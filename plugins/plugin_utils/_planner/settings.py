@@ -12,11 +12,14 @@ from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.layout import DEFAULT_PREFIX, DEFAULT_STACK
 from ...module_utils._base.records import Json
 from .._benchmark.variables import BENCHMARK
+from .._cache.variables import CACHE
 from .._catalog.catalog import Catalog, load_catalog
 from .._catalog.conditions import Situation
 from .._catalog.recipe import long_form
+from .._history.variables import HISTORY
 from .._image.variables import IMAGE
 from .._machine.variables import MACHINE
+from .._rollout.variables import ROLLOUT
 from .._run.local_files import LocalFiles
 from .._workload.variables import WORKLOAD
 from . import described_hardware, spelling
@@ -59,6 +62,9 @@ class Settings:
     workload: Json = field(default_factory=dict)
     machine: Json = field(default_factory=dict)
     benchmark: Json = field(default_factory=dict)
+    cache: Json = field(default_factory=dict)
+    rollout: Json = field(default_factory=dict)
+    history: Json = field(default_factory=dict)
     # These come from the run, and not from variables.
     for_image: bool = False
     run: str = "plan"
@@ -127,7 +133,16 @@ GENERAL: dict[str, Reader] = {
     "checksums": _checksums,
 }
 # Each becomes one mapping of the settings.
-GROUPS = {"network": NETWORK, "image": IMAGE, "workload": WORKLOAD, "machine": MACHINE, "benchmark": BENCHMARK}
+GROUPS = {
+    "network": NETWORK,
+    "image": IMAGE,
+    "workload": WORKLOAD,
+    "machine": MACHINE,
+    "benchmark": BENCHMARK,
+    "cache": CACHE,
+    "rollout": ROLLOUT,
+    "history": HISTORY,
+}
 CATALOG_VARIABLES = ("profile", "profiles", "components")
 # In the short form of a component, these are the defaults of its variables.
 _SHORT_FORM = ("enabled", "source", "version", "sha256", "patches")
