@@ -14,17 +14,23 @@ class Layout:
         self.store = self.prefix / "store"
         self.downloads = self.prefix / "downloads"
         self.repositories = self.prefix / "repositories"
+        self.stacks = self.prefix / "stacks"
+        self.modulefiles = self.prefix / "modulefiles"
         self.logs = self.prefix / "logs"
         self.work = self.prefix / "work"
         self.lease = self.prefix / "lease.json"
         self.store_receipts = self.prefix / "receipts" / "store"
         self.system_receipts = self.prefix / "receipts" / "system"
         self.package_ledger = self.prefix / "receipts" / "packages.json"
+        self.retired = self.prefix / "receipts" / "retired.json"
         self.checker = self.prefix / "bin" / "railyard-check"
         self.checker_receipt = self.prefix / "receipts" / "checker.json"
 
     def stack(self, name: str) -> Path:
-        return self.prefix / "stacks" / name
+        return self.stacks / name
+
+    def generation(self, stack: str, number: int) -> Path:
+        return self.stack(stack) / "generations" / str(number)
 
     def source_record(self, source_id: str) -> Path:
         return self.downloads / source_id / "source.json"

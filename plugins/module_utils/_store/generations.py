@@ -16,6 +16,7 @@ from .._base.records import Json, fingerprint, write_atomically, write_record
 from .._probe.reader import TreeReader
 from .._probe.state import probe_generation
 from .environment import PYTHON_DIRECTORY, VIRTUAL_ENVIRONMENT, changes, shared_libraries, shell_file
+from .history import current_number, next_number, record_system
 from .manifest import describe_files, describe_text
 from .modulefile import FAMILY, default_alias, default_version, modulefile
 from .proofs import prove
@@ -23,6 +24,7 @@ from .proofs import prove
 PROFILE_FILE = Path("/etc/profile.d/railyard.sh")
 LOADER_FILE = Path("/etc/ld.so.conf.d/railyard.conf")
 _HEADER = "# Written by Railyard.\n"
+_UNFINISHED = "# The loader's cache is being updated.\n"
 
 
 def differences(layout: Layout, stack: str, content: Json) -> list[str]:
@@ -38,36 +40,63 @@ def activate(job: Job, layout: Layout, stack: str, content: Json, lacking: Json 
     root = layout.stack(stack)
     if differences(layout, stack, content):
         job.begin(f"stack {stack}", f"stack-{stack}")
-        numbers = [int(path.name) for path in root.glob("generations/*") if path.name.isdecimal()]
-        generation = root / "generations" / str(max(numbers, default=0) + 1)
+        generation = layout.generation(stack, next_number(layout, stack))
         try:
-            system_files = _assemble(job, layout, generation, content, lacking)
+            files = _assemble(job, layout, generation, content, lacking)
         except Exception:
             shutil.rmtree(generation, ignore_errors=True)
-            (_modules(layout) / FAMILY / stack / generation.name).unlink(missing_ok=True)
+            (layout.modulefiles / FAMILY / stack / generation.name).unlink(missing_ok=True)
             raise
-        _replace_link(root / "current", f"generations/{generation.name}")
-        for path, text in system_files.items():
-            # The stacks of a prefix share one of these.
-            if not _has_text(path, text):
-                write_atomically(path, text)
-        if LOADER_FILE in system_files:
-            # -X: the links in the store are not ldconfig's to change.
-            job.run("updating the loader's cache", ["ldconfig", "-X"], {"PATH": SYSTEM_PATH})
+        make_current(job, generation, files)
     return {"generation": str((root / "current").resolve()), "environment_file": str(root / "env.sh")}
+
+
+def make_current(job: Job, generation: Path, files: dict[Path, str]) -> None:
+    """`files` are those outside the prefix that go with it."""
+    # Until the loader's cache is new, its file differs from every generation's record. So a later run finishes this.
+    if LOADER_FILE in files:
+        before = LOADER_FILE.read_text("utf-8", "replace") if LOADER_FILE.is_file() else ""
+        write_atomically(LOADER_FILE, before + _UNFINISHED)
+    _replace_link(generation.parent.parent / "current", f"generations/{generation.name}")
+    if LOADER_FILE in files:
+        write_atomically(LOADER_FILE, files[LOADER_FILE] + _UNFINISHED)
+        update_loader(job)
+    for path, text in files.items():
+        # The stacks of a prefix share one of these.
+        if not _has_text(path, text):
+            write_atomically(path, text)
+
+
+def update_loader(job: Job) -> None:
+    # -X: the links in the store are not ldconfig's to change.
+    job.run("updating the loader's cache", ["ldconfig", "-X"], {"PATH": SYSTEM_PATH})
+
+
+def system_files(layout: Layout, generation: Path, content: Json) -> dict[Path, str]:
+    """The files outside the prefix that go with a generation."""
+    root = generation.parent.parent
+    files = _default_files(root, generation, _linked(generation, content)) if content["node_wide"] else {}
+    if content["node_wide"] or content.get("system_changes"):
+        files.update(module_path_file(layout))
+    return files
+
+
+def _linked(generation: Path, content: Json) -> list[Json]:
+    """A virtual environment's scripts name its store path, and sys.prefix should agree with them."""
+    return [
+        {**part, "home": str(generation / part["name"])}
+        if part["entry"] and part["name"] != VIRTUAL_ENVIRONMENT
+        else part
+        for part in content["components"]
+    ]
 
 
 def _assemble(job: Job, layout: Layout, generation: Path, content: Json, lacking: Json | None) -> dict[Path, str]:
     """Fill a generation, and return the files outside the prefix that go with it."""
     generation.mkdir(parents=True)
-    parts = []
-    for part in content["components"]:
-        if part["entry"]:
-            (generation / part["name"]).symlink_to(part["home"])
-            # A virtual environment's scripts name its store path, and sys.prefix should agree with them.
-            if part["name"] != VIRTUAL_ENVIRONMENT:
-                part = {**part, "home": str(generation / part["name"])}
-        parts.append(part)
+    for part in (part for part in content["components"] if part["entry"]):
+        (generation / part["name"]).symlink_to(part["home"])
+    parts = _linked(generation, content)
     if lacking is None:
         lacking = {part["name"]: prove(job, part, parts, layout.work) for part in parts}
     has_environment = any(part["name"] == VIRTUAL_ENVIRONMENT for part in parts)
@@ -83,16 +112,13 @@ def _assemble(job: Job, layout: Layout, generation: Path, content: Json, lacking
     for link in links:
         _replace_link(link, f"current/{link.name}")
     module_files = _write_module(layout, generation, modulefile(root.name, generation, parts, entering))
-    system_files = _system_files(root, generation, parts) if content["node_wide"] else {}
-    if content["node_wide"] or content.get("system_changes"):
-        system_files.update(_module_path_file(layout))
+    outside = system_files(layout, generation, content)
     files = describe_files([*generation.iterdir(), *python_files, *links, *module_files])
-    files.update({str(path): describe_text(text) for path, text in system_files.items()})
-    write_record(
-        generation / "generation.json",
-        {"number": int(generation.name), "content": content, "lacking": lacking, "files": files},
-    )
-    return system_files
+    files.update({str(path): describe_text(text) for path, text in outside.items()})
+    record_system(layout, generation, content)
+    record = {"number": int(generation.name), "previous": current_number(layout, root.name), "content": content}
+    write_record(generation / "generation.json", {**record, "lacking": lacking, "files": files})
+    return outside
 
 
 def _run_script(generation: Path, run: Json) -> str:
@@ -104,28 +130,24 @@ def _run_script(generation: Path, run: Json) -> str:
     return f"#!/bin/sh\n{_HEADER}" + "".join(f"{line}\n" for line in lines)
 
 
-def _modules(layout: Layout) -> Path:
-    return layout.prefix / "modulefiles"
-
-
 def _write_module(layout: Layout, generation: Path, text: str) -> list[Path]:
     """Earlier versions stay, for the shells that have them loaded. The default version moves with `current`."""
     root = generation.parent.parent
-    versions = _modules(layout) / FAMILY / root.name
+    versions = layout.modulefiles / FAMILY / root.name
     write_atomically(versions / generation.name, text)
     pointers = {versions / ".version": ("module-version", default_version(generation))}
     if root.name == DEFAULT_STACK:
-        pointers[_modules(layout) / ".modulerc"] = ("module-alias", default_alias(root.name, generation))
+        pointers[layout.modulefiles / ".modulerc"] = ("module-alias", default_alias(root.name, generation))
     for link, (name, content) in pointers.items():
         write_atomically(generation / name, content)
         _replace_link(link, str(root / "current" / name))
     return [versions / generation.name, *pointers]
 
 
-def _module_path_file(layout: Layout) -> dict[Path, str]:
+def module_path_file(layout: Layout) -> dict[Path, str]:
     """Its name sorts after lmod.sh and modules.sh, which skip the site's directories if MODULEPATH is set already."""
     suffix = "" if layout.prefix == Path(DEFAULT_PREFIX) else f"-{fingerprint(str(layout.prefix))}"
-    directory = shlex.quote(str(_modules(layout)))
+    directory = shlex.quote(str(layout.modulefiles))
     text = (
         f'{_HEADER}case ":${{MODULEPATH-}}:" in\n'
         f"    *:{directory}:*) ;;\n"
@@ -151,7 +173,7 @@ def _link_python(environment: Path, parts: list[Json]) -> list[Path]:
     return [listing, environment / "pyvenv.cfg", environment / "bin" / "python3"]
 
 
-def _system_files(root: Path, generation: Path, parts: list[Json]) -> dict[Path, str]:
+def _default_files(root: Path, generation: Path, parts: list[Json]) -> dict[Path, str]:
     """Services and `ssh node command` read no profile, so the loader is told as well."""
     entry_point = shlex.quote(str(root / "env.sh"))
     libraries = [path.replace(str(generation), str(root / "current"), 1) for path in shared_libraries(parts)]
