@@ -10,6 +10,7 @@ from ..module_utils._base.records import Json, file_sha256, fingerprint
 from ..plugin_utils._run import play_run
 from ..plugin_utils._run.action import ModuleFailure, RailyardAction, plain
 from ..plugin_utils._run.build_board import BuildBoard
+from ..plugin_utils._run.downloads import download
 
 OPTIONS = {
     "prefix": {"type": "path", "default": DEFAULT_PREFIX},
@@ -58,6 +59,8 @@ class ActionModule(RailyardAction):
             self.follow("store_entry", {"prefix": self.prefix, "entries": ready})
             board.done += [entry["id"] for entry in ready]
         if board.building:
+            if sources := board.building["entry"].get("downloads"):
+                download(self, {"prefix": self.prefix, "sources": sources})
             self.say(f"building {board.building['entry']['id']}")
             self._follow_build(board.building, wait=0)
         return [entry["id"] for entry in ready]

@@ -11,6 +11,7 @@ from ..module_utils._checks.checks import run_checks
 from ..module_utils._checks.summary import summarise
 from ..module_utils._probe.kernel import boot_id
 from ..module_utils._probe.reader import TreeReader
+from ..plugin_utils._lock.offline import refuse_if_incomplete
 from ..plugin_utils._planner import spelling, table
 from ..plugin_utils._planner.plan import make_plan
 from ..plugin_utils._planner.settings import Settings
@@ -20,6 +21,7 @@ OPTIONS = {
     "roles": {"type": "list", "elements": "str", "default": []},
     "purpose": {"type": "str", "choices": ["show", "apply", "resolve", "confirm"], "default": "show"},
     "first": {"type": "dict"},
+    "newer": {"type": "bool", "default": False},
 }
 
 
@@ -31,7 +33,8 @@ class ActionModule(RailyardAction):
         first = args["first"] or {}
         if settings.sysroot and purpose != "show":
             raise RailyardError("railyard_sysroot is for planning only. Remove it to change a node.")
-        settings = self.located(settings, first.get("prefix"))
+        settings = self.located(settings, first.get("prefix")).continuing(first)
+        settings = settings.moving() if args["newer"] else settings
         # An image's builder is thrown away, and the image itself is checked.
         is_judged = purpose in ("apply", "confirm") and not settings.for_image
         evidence = self.probe(settings, health=is_judged)
@@ -44,6 +47,8 @@ class ActionModule(RailyardAction):
         if purpose in ("show", "apply"):
             self.write_output(settings, "plan", plan.document)
             self.say_once("plan", text)
+            if not settings.sysroot:
+                refuse_if_incomplete(self, plan)
         elif purpose == "resolve":
             self._fill_in(settings, plan.document)
         elif plan.work["pending"]:

@@ -23,6 +23,13 @@ options:
     description: URLs with credentials, by the id of their source. The action plugin fills this in.
     type: dict
     default: {}
+  mirror:
+    description: The URL of the mirror that gives the locked sources of an offline run. The action plugin fills this in.
+    type: str
+  list_only:
+    description: Download nothing, and return RV(absent).
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -36,13 +43,18 @@ finished:
   description: False if O(wait) ran out first. Call again with the same O(job).
   type: bool
   returned: success
+absent:
+  description: The ids of the sources that the node lacks.
+  type: list
+  elements: str
+  returned: with O(list_only)
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.job import Job
 from ..module_utils._base.layout import Layout
-from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
+from ..module_utils._base.module import JOB_OPTIONS, respond, respond_with_job
 from ..module_utils._base.records import Json
 from ..module_utils._fetch.fetcher import fetch, is_kept
 
@@ -50,6 +62,8 @@ OPTIONS = {
     **JOB_OPTIONS,
     "sources": {"type": "list", "elements": "dict", "required": True},
     "secret_urls": {"type": "dict", "default": {}, "no_log": True},
+    "mirror": {"type": "str", "no_log": True},
+    "list_only": {"type": "bool", "default": False},
 }
 
 
@@ -62,9 +76,13 @@ def main() -> None:
 
     def work(job: Job) -> Json:
         for source in absent():
+            if module.params["mirror"] and not source.get("local"):
+                source = {**source, "kind": "mirror", "mirror": module.params["mirror"]}
             fetch(job, layout, {**source, "secret_url": module.params["secret_urls"].get(source["id"])})
         return {}
 
+    if module.params["list_only"]:
+        respond(module, lambda: {"absent": [source["id"] for source in absent()]})
     respond_with_job(module, lambda: [f"download {source['what']}" for source in absent()], work)
 
 

@@ -31,6 +31,12 @@ options:
   first:
     description: The C(kept) of the run's first plan. It holds its origins, and where it found a prefix below C(~).
     type: dict
+  newer:
+    description:
+      - Move what no variable, lock or profile pins from what is installed to the newest that works.
+      - C(railyard_update) limits that to some components. The C(kept) of this plan then has their C(versions).
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

@@ -109,7 +109,7 @@ class Planner:
         plan, entries = self.resolve(roles, **variables), {}
         while True:
             work = plan.work
-            self._download(work["absent"])
+            self._download([*work["absent"], *(s for entry in work["entries"] for s in entry.get("downloads", []))])
             self._apply_system(plan)
             entries.update({entry["name"]: entry for entry in work["entries"]})
             self.evidence["state"]["entries"].update({e["id"]: {**e, "drift": []} for e in work["entries"]})

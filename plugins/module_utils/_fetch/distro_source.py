@@ -12,20 +12,21 @@ from pathlib import Path
 from .._base.errors import RailyardError
 from .._base.job import CommandError, Job
 from .._base.records import Json
+from .._base.redaction import redact
 from .._base.versions import in_series, upstream_version
 from .._system.apt_route import NO_HOOKS
 from .._system.routes import current_route
 from .url import fetch_url
 
-_ORIGINAL = re.compile(r"^'\S+' (\S+?_(\S+)\.orig\.tar\.\w+) ", re.M)
+_ORIGINAL = re.compile(r"^'(?P<url>\S+)' (?P<file>\S+?_(?P<version>\S+)\.orig\.tar\.\w+) ", re.M)
 
 
 def fetch_distro_source(job: Job, source: Json, directory: Path) -> Json:
     """Where the mirror has no such package, or not the version that was asked for, take the catalog's release."""
     with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
-        version = _from_mirror(job, source, Path(scratch), directory) if shutil.which("apt-get") else None
-    if version:
-        return {"version": version, "url": None, "package": source["package"]}
+        found = _from_mirror(job, source, Path(scratch), directory) if shutil.which("apt-get") else None
+    if found:
+        return {**found, "url": None, "package": source["package"]}
     if not source.get("url"):
         raise RailyardError(
             f"{source['what']}: the package mirror has no such source, and the catalog has no such release. "
@@ -34,7 +35,7 @@ def fetch_distro_source(job: Job, source: Json, directory: Path) -> Json:
     return {"version": fetch_url(job, source, directory), "kind": "url"}
 
 
-def _from_mirror(job: Job, source: Json, scratch: Path, directory: Path) -> str | None:
+def _from_mirror(job: Job, source: Json, scratch: Path, directory: Path) -> Json | None:
     route = current_route("deb")
     mirrored = {Path(original): copy for copy, (original, _) in route.copies.items()}
     apt = ["apt-get", "-q", *_scratch_options(scratch, mirrored)]
@@ -48,12 +49,12 @@ def _from_mirror(job: Job, source: Json, scratch: Path, directory: Path) -> str 
     except CommandError:
         return None
     wanted = (source.get("recorded") or {}).get("version") or source["wanted"]
-    if not original or (wanted and not in_series(upstream_version(original[2]), wanted)):
+    if not original or (wanted and not in_series(upstream_version(original["version"]), wanted)):
         return None
     # apt checks the file against the index, and refuses an index that is not signed.
     job.run("downloading from the mirror", [*request, "--download-only"], environment, scratch)
-    (scratch / original[1]).rename(directory / original[1])
-    return upstream_version(original[2])
+    (scratch / original["file"]).rename(directory / original["file"])
+    return {"version": upstream_version(original["version"]), "found_at": redact(original["url"])}
 
 
 def _scratch_options(scratch: Path, mirrored: dict[Path, Path]) -> list[str]:

@@ -14,6 +14,7 @@ from .._base.records import Json, file_sha256, read_record, write_record
 from .distro_source import fetch_distro_source
 from .environment import fetch_environment
 from .git import fetch_git
+from .mirror import fetch_mirrored
 from .models import fetch_model
 from .url import fetch_url
 from .wheels import fetch_wheels
@@ -21,6 +22,7 @@ from .wheels import fetch_wheels
 # Each transport fills a directory, and returns the version that it found, or more to record.
 _TRANSPORTS: dict[str, Callable[[Job, Json, Path], str | Json]] = {
     "git": fetch_git,
+    "mirror": fetch_mirrored,
     "model": fetch_model,
     "environment": fetch_environment,
     "url": fetch_url,

@@ -77,6 +77,8 @@ class Demand:
         is_automatic = profile.auto and not self._roles and (recipe.node_wide or not profile.node_wide_only)
         if self._suits(recipe) and (is_automatic or recipe.follows in self._present):
             return "suits the hardware"
+        if recipe.node_wide and name in self._settings.locked.components and not self._roles:
+            return "locked"
         # A node-wide component leaves only when it is disabled.
         return "installed" if (self._roles or recipe.node_wide) and self._node.installed(recipe) else None
 

@@ -87,7 +87,7 @@ def _packaged(recipe: Recipe, origin: Origin, wishes: Wishes, node: Node, situat
         is_excluded = any(in_series(pins.version, version) for version in origin.known_versions)
         listed = [pins.version] if in_listed_series or pins.origin or (is_only_way and not is_excluded) else []
     # The exact version that the repository made of a series, in this run or an earlier one.
-    applied = node.applied_set(recipe) or {}
+    applied = {} if wishes.moves else node.applied_set(recipe) or {}
     exact = [applied.get("version") if applied.get("origin") == origin.name else None, installed and installed.version]
     return list(dict.fromkeys([*(version for version in exact if version), *listed]))
 

@@ -15,6 +15,7 @@ from . import spelling
 from .choice import Choice, weigh
 from .fabric import fabric_warnings
 from .foreign import marker_patterns, replaceable
+from .locked import check_lock, lock_warnings, with_lock
 from .node import Node, describe_node
 from .python import SECOND_LIBRARY
 from .refusal import Problems
@@ -71,6 +72,8 @@ def make_plan(
     # People know the environment by its variable, railyard_python_packages.
     settings = replace(settings, update=[VENV if name == PYTHON else name for name in settings.update])
     problems.raise_any()
+    settings = with_lock(settings, node, problems)
+    problems.raise_any()
     if roles and (unknown := node.active.keys() - settings.catalog.recipes.keys()):
         problems.add(
             f"The stack of {host} has {min(unknown)}, which a role would drop.\nDefine it in railyard_components."
@@ -82,6 +85,7 @@ def make_plan(
         choice = _with_downloaded_version(choice, selection, node, settings)
         problems.add(*choice.problems)
         steps[name] = plan_step(choice, steps, node, settings, problems)
+    check_lock(steps, settings, bool(roles), problems)
     work = plan_work(list(steps.values()), node, settings, problems)
     problems.raise_any()
     sources = [source for step in steps.values() for source in step.sources]
@@ -156,6 +160,7 @@ def _document(steps: dict[str, Step], selection: Selection, work: Json, node: No
             *_warnings(list(steps.values()), node),
             *fabric_warnings(node, {name: step.choice for name, step in steps.items()}),
             *_unused(steps, selection, settings),
+            *lock_warnings(steps, work["system"]["missing"], settings),
         ],
     }
 

@@ -62,6 +62,8 @@ class Selector:
         viable = self._viable(recipe, decided)
         if isinstance(viable, Absence):
             return viable
+        if self._is_newer_than_the_lock(recipe.name):
+            return Absence([f"{recipe.subject} is not in the lock.\nRun the playbook lock to add it."])
         if missing := self._out_of_reach(viable[0]):
             lacking = f"{recipe.subject} needs the packages {' '.join(missing)}"
             return Absence([f"{lacking}, and railyard_system_changes is false."])
@@ -80,6 +82,11 @@ class Selector:
                 if is_as_wanted and not any(miss for dependant in best for miss in self._rank(dependant)[0]):
                     return choice
         return (workable or viable)[0]
+
+    def _is_newer_than_the_lock(self, name: str) -> bool:
+        """What a later release adds to `auto` must not reach a locked fleet."""
+        locked, is_optional = self._settings.locked, name in self._demand.wanted and not self._demand.is_required(name)
+        return locked.binding and name not in locked.components and is_optional
 
     def _out_of_reach(self, choice: Choice) -> list[str]:
         """The packages that keep a new member of `auto` out of a stack without root, which must go on working."""

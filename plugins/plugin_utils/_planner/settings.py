@@ -18,6 +18,9 @@ from .._catalog.conditions import Situation
 from .._catalog.recipe import long_form
 from .._history.variables import HISTORY
 from .._image.variables import IMAGE
+from .._lock.lock_file import Lock, Section
+from .._lock.mirror import Mirror
+from .._lock.variables import LOCK
 from .._machine.variables import MACHINE
 from .._rollout.variables import ROLLOUT
 from .._run.local_files import LocalFiles
@@ -45,7 +48,10 @@ class Settings:
     system_changes: bool = True
     sysroot: str | None = None
     output_dir: str = "railyard-output"
-    mirror: str | None = None
+    mirror: str | None = None  # of the vendors' URLs
+    mirror_dir: str | None = None
+    offline: Mirror | None = None
+    lock: Lock | None = None
     build_jobs: int = 0
     verify_deep: bool = False
     check_user: str | None = None
@@ -69,6 +75,23 @@ class Settings:
     for_image: bool = False
     run: str = "plan"
     local_file: Callable[[str], Json] = field(default_factory=LocalFiles)
+    known_source: Callable[[str], Json | None] | None = None  # the record of a download that another node made
+    newer: list[str] = field(default_factory=list)  # to move from what is installed to the newest that works
+    decided: Json = field(default_factory=dict)  # the origin and version that the run's first plan moved those to
+    locked: Section = field(default_factory=Section)
+
+    @property
+    def locked_packages(self) -> Json:
+        return self.locked.packages
+
+    def moving(self) -> Settings:
+        """For the first plan of an upgrade. Under a lock, only the lock moves anything."""
+        return self if self.lock else replace(self, newer=self.update or list(self.catalog.recipes))
+
+    def continuing(self, first: Json) -> Settings:
+        """`first` is what the run's first plan has kept."""
+        versions = first.get("versions", {}).items()
+        return replace(self, decided={name: {"origin": first["origins"][name], "version": v} for name, v in versions})
 
     def takes_away(self, name: str) -> bool:
         """Whether a node-wide component is to leave the node. Only the default stack speaks for that."""
@@ -119,7 +142,6 @@ GENERAL: dict[str, Reader] = {
     "system_changes": spelling.boolean,
     "sysroot": spelling.text,
     "output_dir": spelling.text,
-    "mirror": spelling.base_url,
     "build_jobs": spelling.count,
     "verify_deep": spelling.boolean,
     "check_user": spelling.text,
@@ -131,6 +153,7 @@ GENERAL: dict[str, Reader] = {
     "repositories": read_overrides,
     "update": spelling.names,
     "checksums": _checksums,
+    **LOCK,
 }
 # Each becomes one mapping of the settings.
 GROUPS = {
@@ -172,7 +195,24 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
         named = "auto" if spelling.is_empty(given.get("profile")) else given["profile"]
         profile = read_profile(catalog, spelling.choice("railyard_profile", named, catalog.profiles), problems)
     problems.raise_any()
-    return Settings(catalog, profile, requests, **groups, **general)
+    if "all" in general.get("update", []):
+        general["update"] = list(catalog.recipes)
+    return Settings(catalog, profile, requests, **groups, **{**general, **_mirrors(general, groups["network"])})
+
+
+def _mirrors(general: Json, network: Json) -> Json:
+    """railyard_mirror is a copy of the vendors' servers, or else what the playbook mirror makes."""
+    location = general.get("mirror", "")
+    if general.get("offline") and not (location and "lock" in general):
+        raise RailyardError(
+            "railyard_offline needs railyard_lock, and a railyard_mirror that the playbook mirror made."
+        )
+    is_made = general.get("offline") or location.startswith("/")
+    return {
+        "mirror": None if is_made else location or None,
+        "mirror_dir": general.get("mirror_dir") or (location if location.startswith("/") else None),
+        "offline": Mirror(location, network) if general.get("offline") else None,
+    }
 
 
 def _expand(components: Json) -> tuple[Json, Json]:

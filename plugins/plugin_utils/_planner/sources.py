@@ -45,9 +45,12 @@ def describe_source(choice: Choice, node: Node, settings: Settings) -> Json:
     if offer.url:
         digest = _checksum(offer.url, settings) or offer.sha256
         source.update(url=public(offer.url), sha256=digest, **_route(name, offer.url, given, settings))
-    source = identified(source, [DISTRO_SOURCE, node.platform], node, settings)
+    source = identified(source, [DISTRO_SOURCE, node.platform], node, settings, moves=True)
     if source["recorded"] and offer.version and not in_series(source["recorded"]["version"], offer.version):
-        return identified(source, [[DISTRO_SOURCE, node.platform], offer.version], node, settings)
+        source = identified(source, [[DISTRO_SOURCE, node.platform], offer.version], node, settings)
+        # A lock that is being changed still has the earlier version.
+        is_other = source["recorded"] and not in_series(source["recorded"]["version"], offer.version)
+        return {**source, "recorded": None} if is_other else source
     return source
 
 
@@ -136,11 +139,13 @@ def identified(source: Json, identity: object, node: Node, settings: Settings, m
     if moves and source["name"] in settings.update:
         source = {**source, "refresh": settings.run}
         record = kept if kept and kept.get("refresh") == settings.run else None
-    else:
+    elif not (record := settings.locked.record_of({**source, "id": source_id})):
         # A receipt remembers its download after that was deleted, or moved by another stack.
         active = node.state["entries"].get(node.active.get(source["name"], {}).get("entry"))
         records = [*downloads_of(active), kept, *(r for e in node.state["entries"].values() for r in downloads_of(e))]
         record = next((record for record in records if record and record["id"] == source_id), None)
+        if not record and settings.known_source and (source.get("sha256") or source.get("commit")):
+            record = None if source["kind"] == "distro" else settings.known_source(source_id)
     return {**source, "id": source_id, "recorded": record and {k: record[k] for k in _RECORD_FIELDS if k in record}}
 
 

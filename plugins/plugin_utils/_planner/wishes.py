@@ -1,4 +1,4 @@
-"""What is wanted of one component: by the variables, else by the profile, else by what is installed."""
+"""What is wanted of one component: by the variables, else the lock, else the profile, else what is installed."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .options import merge_options
 from .requests import DISTRO_SOURCE, Request
 from .settings import Settings
 
-INSTALLED = "installed"
+INSTALLED, LOCKED, NEWER = "installed", "locked", "newest of its origin"
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Wishes:
     debug: bool
     index: str | None
     default_targets: list[str] | None
+    standing: Request  # what is locked, else what is installed
+    moves: bool
 
     @property
     def origin(self) -> str | None:
@@ -52,7 +54,7 @@ class Wishes:
         return next((wish for wish, _ in self.preferences if wish.origin == origin), None)
 
     def installed(self, origin: str) -> Request | None:
-        return next((wish for wish, why in self.preferences if why == INSTALLED and wish.origin == origin), None)
+        return self.standing if self.standing.origin == origin else None
 
 
 def _misses(wish: Request, origin: str, version: str) -> list[bool]:
@@ -65,13 +67,17 @@ def gather_wishes(recipe: Recipe, settings: Settings, node: Node, by_role: bool)
     given = settings.requests[recipe.name]
     user = _with_origin(recipe, given)
     profile = _with_origin(recipe, settings.profile.requests.get(recipe.name, Request()))
-    installed = _installed(recipe, node, merging)
+    installed = _as_request(recipe, node.installed(recipe), merging)
     # What has been used as it is so far is still someone else's install.
     if installed.origin == "existing" and any(row["name"] in settings.replace for row in recipe.foreign):
         installed = Request()
     requests = [user, profile, installed if merging else Request()]
     pins, pinned_by = profile, f"profile {settings.profile.name}"
-    preferences = [(installed, INSTALLED)] if installed.origin else []
+    standing, stands_by = _standing(recipe, installed, settings, merging)
+    preferences = [(standing, stands_by)] if standing.origin else []
+    # The lock comes before the profile, which a later release may have changed.
+    if stands_by == LOCKED and any(_misses(profile, str(standing.origin), standing.version or "")):
+        pins = profile = Request()
     if (user.reuse is not False and profile.reuse) or user.reuse:
         if node.evidence["installs"].get(recipe.name):
             preferences.append((Request(origin="existing"), "the copy that is there"))
@@ -93,9 +99,12 @@ def gather_wishes(recipe: Recipe, settings: Settings, node: Node, by_role: bool)
     elif pins.origin != "source":
         build = user
     # No rule of a later release, and no library's wish, moves a driver. Only a variable does.
-    is_driver = recipe.node_wide and installed.origin and recipe.origins[installed.origin].changes_the_kernel
-    if is_driver and not pins.version and not pins.source and pins.origin in (None, installed.origin):
-        pins, pinned_by = replace(pins, origin=installed.origin, version=installed.version), INSTALLED
+    is_driver = recipe.node_wide and standing.origin and recipe.origins[standing.origin].changes_the_kernel
+    if is_driver and not pins.version and not pins.source and pins.origin in (None, standing.origin):
+        pins, pinned_by = replace(pins, origin=standing.origin, version=standing.version), stands_by
+    if stands_by == LOCKED and settings.locked.binding:
+        version = standing.version if _chooses_version(recipe, str(standing.origin)) else None
+        pins, pinned_by = replace(pins, origin=standing.origin, version=version or pins.version), LOCKED
     return Wishes(
         pins,
         pinned_by,
@@ -108,7 +117,33 @@ def gather_wishes(recipe: Recipe, settings: Settings, node: Node, by_role: bool)
         debug=bool(build.debug),
         index=first("index"),
         default_targets=first("default_targets"),
+        standing=standing,
+        moves=stands_by == NEWER and recipe.name in settings.newer,
     )
+
+
+def _standing(recipe: Recipe, installed: Request, settings: Settings, merging: bool) -> tuple[Request, str]:
+    """What a component stays at unless something speaks against it, and why."""
+    standing, why = installed, INSTALLED
+    if locked := settings.locked.components.get(recipe.name):
+        options = {key: locked[key] for key in ("source", "sha256") if key in locked}
+        standing, why = _as_request(recipe, {**locked, "options": options}, merging), LOCKED
+    has_own_source = {standing.source, settings.requests[recipe.name].source} - {None, DISTRO_SOURCE}
+    if standing.origin == "existing" or has_own_source:
+        return standing, why
+    if decided := settings.decided.get(recipe.name):
+        is_same = (decided["origin"], decided["version"]) == (standing.origin, standing.version)
+        source = standing.source if decided["origin"] == standing.origin else None
+        return (standing, why) if is_same else (Request(**decided, source=source), NEWER)
+    if recipe.name in settings.newer:
+        return replace(standing, version=None, sha256=None), NEWER
+    return standing, why
+
+
+def _chooses_version(recipe: Recipe, origin_name: str) -> bool:
+    """Otherwise the version is the node's, or that of packages which the lock holds one by one."""
+    origin = recipe.origins[origin_name]
+    return not (recipe.follows or origin.version) and bool(origin.builder or origin.url or origin.matched)
 
 
 def _with_origin(recipe: Recipe, request: Request) -> Request:
@@ -124,8 +159,7 @@ def _with_origin(recipe: Recipe, request: Request) -> Request:
     return replace(request, origin=next((name for name in fitting if name in recipe.origins), None))
 
 
-def _installed(recipe: Recipe, node: Node, merging: bool) -> Request:
-    record = node.installed(recipe)
+def _as_request(recipe: Recipe, record: Json | None, merging: bool) -> Request:
     if not record or record["origin"] not in recipe.origins:
         return Request()
     installed = Request(**record.get("options", {}), version=record.get("version"), origin=record["origin"])

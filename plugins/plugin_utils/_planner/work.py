@@ -33,6 +33,10 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
     downloading = [
         s for s in steps if s.builds or (uses_download(s) and receipt_name(s.choice, settings.stack) in stale)
     ]
+    # Only the node that compiles needs the source, and a known source gives the key without a download.
+    for step in [step for step in building if _can_wait_for_its_builder(step, node)]:
+        step.entry = {**(step.entry or {}), "downloads": step.sources}
+        downloading.remove(step)
     reboot = reboot_due(node.evidence) if settings.reboot and settings.system_changes else []
     by_name = {step.choice.name: step for step in steps}
     content = {
@@ -62,7 +66,7 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
         ),
         "reboot": reboot,
         "prefix": node.state["prefix"],
-        "kept": {"prefix": node.state["prefix"], "origins": {s.choice.name: s.choice.offer.origin.name for s in steps}},
+        "kept": _kept(steps, node, settings),
         "stack": settings.stack,
         "system_changes": settings.system_changes,
         "install_python": python_command(node) if needs_python else "",
@@ -75,6 +79,19 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
         "activate": bool(activate) and len(entries) == len(building),
         "checker": checker if lacks_checker else {},
     }
+
+
+def _can_wait_for_its_builder(step: Step, node: Node) -> bool:
+    is_known = step.entry and not any(source.get("waits") for source in step.sources)
+    is_here = all(is_on_node(source, node) for source in step.sources)
+    return bool(is_known and step.choice.offer.origin.compiles and not uses_download(step) and not is_here)
+
+
+def _kept(steps: list[Step], node: Node, settings: Settings) -> Json:
+    """What the later plans of a run must not decide anew."""
+    kept = {"prefix": node.state["prefix"], "origins": {s.choice.name: s.choice.offer.origin.name for s in steps}}
+    moved = {s.choice.name: s.version for s in steps if s.choice.name in [*settings.newer, *settings.decided]}
+    return {**kept, "versions": moved} if moved else kept
 
 
 def planned_checker(settings: Settings) -> Json:

@@ -32,7 +32,8 @@ def long_form(url, version="1.4"):
 
 
 def downloads(plan, name="shunt"):
-    return [source for group in plan.work["sources"].values() for source in group if source["name"] == name]
+    groups = [*plan.work["sources"].values(), *(entry.get("downloads", []) for entry in plan.work["entries"])]
+    return [source for group in groups for source in group if source["name"] == name]
 
 
 def addresses(node, **variables):
