@@ -1,0 +1,88 @@
+"""Divides a plan into what can be done while a node runs jobs, and what has to wait for a drain."""
+
+from __future__ import annotations
+
+from ...module_utils._base.records import Json, agrees
+from ...module_utils._system.receipts import SUPPORT
+from .._planner.plan import Plan
+from .._planner.step import Step, receipt_name
+
+# A set with nothing else in its spec only adds what is missing.
+_ADDITIVE = {"name", "origin", "options", "wanted", "repositories"}
+
+
+def live_work(plan: Plan) -> Json:
+    """The plan's work, less all that would disturb a job. `disruption` says why a drain is needed for the rest."""
+    work, system = plan.work, plan.work["system"]
+    stale = [one["receipt"] for one in system["sets"]]
+    steps = {receipt_name(step.choice, work["stack"]): step for step in plan.steps if step.system_set}
+    receipts = plan.node.state["system"]
+    disturbing = {name: why for name in stale if (why := _disturbance(steps[name], receipts.get(name)))}
+    # The packages that only supported a store entry stay when it leaves.
+    leaving = [name for name in [*system.get("dropped", []), *system["dropped_after"]] if SUPPORT not in name]
+    disruption = [
+        *disturbing.values(),
+        *(f"the packages of {receipts[name]['spec']['name']} are removed" for name in leaving),
+        *(f"a reboot, because {reason}" for reason in work["reboot"]),
+    ]
+    if not disruption:
+        return {**work, "disruption": [], "to_download": {}}
+    waiting = _dependants(plan.steps, {steps[name].choice.name for name in disturbing})
+    # A set that only follows another, or that reads a vendor's repository, is applied in the same transaction.
+    added = [name for name in stale if steps[name].choice.name not in waiting and _is_plain(steps[name])]
+    tools, prerequisites = system.get("tools", []), system.get("prerequisites", [])
+    wanted = [*tools, *prerequisites, *(package for name in added for package in steps[name].packages)]
+    missing = plan.node.missing(wanted)
+    # The package manager finishes what was interrupted before it does anything else.
+    is_interrupted = bool(set(plan.node.state["ledger"].get("begun", [])) & {*disturbing, *leaving})
+    waiting |= _dependants(plan.steps, {steps[name].choice.name for name in stale if name not in added})
+    return {
+        **work,
+        "disruption": disruption,
+        "system": {
+            **system,
+            "sets": [one for one in system["sets"] if one["receipt"] in added],
+            "take_over": {},
+            "dropped": [],
+            "dropped_after": [],
+            "missing": missing,
+            "pending": bool(added or missing) and not is_interrupted,
+        },
+        "to_download": system if system["pending"] and not is_interrupted else {},
+        "sources": {**work["sources"], "late": []} if is_interrupted else work["sources"],
+        "absent": [] if is_interrupted else work["absent"],
+        "entries": [entry for entry in work["entries"] if entry["name"] not in waiting and not is_interrupted],
+        "reboot": [],
+        "activate": False,
+    }
+
+
+def _disturbance(step: Step, receipt: Json | None) -> str | None:
+    """Why applying a stale set would disturb a job, if it would."""
+    name, spec, before = step.choice.name, step.system_set or {}, receipt["spec"] if receipt else {}
+    if step.take_over:
+        return f"{name} replaces {' and '.join(step.take_over['what'])}"
+    if {*spec, *before} <= _ADDITIVE and not (receipt and receipt["damaged"]):
+        return None
+    if not receipt:
+        return f"{name} is installed"
+    if before.get("version") != spec.get("version"):
+        return f"{name} goes from {before.get('version') or 'its packages'} to {spec.get('version') or 'the newest'}"
+    if not agrees(before, spec):
+        return f"the settings of {name} change"
+    return f"{name} is repaired" if receipt["drift"] else None
+
+
+def _is_plain(step: Step) -> bool:
+    return set(step.system_set or {}) <= _ADDITIVE - {"repositories"}
+
+
+def _dependants(steps: list[Step], names: set[str]) -> set[str]:
+    """Those components, and all that need one. Nothing needs a driver or the kernel to be built: images lack them."""
+    found = set(names)
+    of_the_host = {step.choice.name for step in steps if step.choice.recipe.host_only}
+    for step in steps:
+        needs = {*step.choice.needs, *(part["name"] for part in (step.entry or {}).get("dependencies", []))}
+        if needs & found - of_the_host:
+            found.add(step.choice.name)
+    return found
