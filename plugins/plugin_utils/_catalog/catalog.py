@@ -46,6 +46,18 @@ def load_catalog(components: Json | None = None, profiles: Json | None = None) -
         raise RailyardError(f"In railyard_components these need each other: {' > '.join(error.args[1])}.") from error
 
 
+def added_recipes(catalog: Catalog) -> dict[str, Recipe]:
+    """Those that are not exactly as shipped."""
+    return {name: recipe for name, recipe in catalog.recipes.items() if recipe is not _shipped_recipes().get(name)}
+
+
+def preload() -> None:
+    """Read all that is shipped. Processes that are forked afterwards need not."""
+    load_catalog()
+    for path in _DIRECTORY.glob("*.yml"):
+        table(path.stem)
+
+
 @cache
 def _shipped_recipes() -> dict[str, Recipe]:
     """Validating them takes far longer than planning."""

@@ -1,0 +1,1 @@
+"""What scripts/benchmark runs: one file a row, or a pair of rows."""

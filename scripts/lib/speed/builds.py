@@ -1,0 +1,96 @@
+"""libfabric and UCX, built and then taken from the cache, against a shell script"""
+
+from __future__ import annotations
+
+import shlex
+from typing import Any
+
+from support.nodes import Node
+
+from .bench import Bench, image_of, new_nodes
+
+# Debian keeps upstream's tarballs. Each has its version, its place on the mirror and its SHA-256.
+SOURCES = {
+    "libfabric": (
+        "2.1.0",
+        "pool/main/libf/libfabric/libfabric_2.1.0.orig.tar.xz",
+        "1a66369772d5bb151737214af1c478993e969cf298e8f9ed369e7a2ab8d8c6df",
+    ),
+    "ucx": (
+        "1.13.1",
+        "pool/main/u/ucx/ucx_1.13.1.orig.tar.xz",
+        "1a88e09ca1b406c046a469c2ae271d2c330050b5664c0bcd9890e26c6ef09f3c",
+    ),
+}
+_BUILD = """/usr/lib/apt/apt-helper download-file {url} /var/tmp/{name}.tar.xz SHA256:{sha256}
+mkdir /var/tmp/{name}
+cd /var/tmp/{name}
+tar --strip-components=1 -xf ../{name}.tar.xz
+[ ! -d debian.upstream ] || mv debian.upstream debian
+[ -e configure ] || ./autogen.sh
+./configure --prefix=/opt/{name} {options}
+make -j"$(nproc)"
+make install
+"""
+
+
+def measure(bench: Bench) -> None:
+    with new_nodes(1) as (model,):
+        variables = _variables(model, "-O0" if bench.brief else "-O2")
+        bench.play("playbooks/plan.yml", [model], variables)
+        packages = shlex.join(bench.planned(model.name)["packages"])
+        bench.note(f"both sides start with {packages}")
+        model.sh(f"apt-get update; DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends install {packages}")
+        with image_of(model) as tag, new_nodes(3, tag) as (builder, receiver, by_hand):
+            _compare(bench, variables, builder, receiver, by_hand)
+
+
+def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: Node, by_hand: Node) -> None:
+    cold = bench.play("site.yml", [builder], variables).seconds
+    bench.note(f"site.yml built them in {cold:.1f} s")
+    cached = bench.play("site.yml", [receiver], variables).seconds
+    bench.note(f"site.yml took them from the cache in {cached:.1f} s")
+    if any(_configure_options(receiver, name) for name in SOURCES):
+        raise RuntimeError("The second node compiled, and did not use the cache.")
+    for name in SOURCES:
+        size = sum(path.stat().st_size for path in (bench.scratch / "cache").rglob(f"{name}-*") if path.is_file())
+        unpacked = int(receiver.says(f"du -sb /opt/railyard/store/{name}-*").split()[0])
+        bench.note(f"{name}: {size / 1e6:.1f} MB sent, {unpacked / 1e6:.1f} MB in the store")
+    script = "set -e\nexec >/var/tmp/build.log\n" + "".join(
+        _BUILD.format(
+            name=name,
+            url=shlex.quote(variables[f"railyard_{name}_source"]),
+            sha256=sha256,
+            options=shlex.join(_configure_options(builder, name)),
+        )
+        for name, (_, _, sha256) in SOURCES.items()
+    )
+    playbook = bench.playbook("script", gather_facts=False, tasks=[{"ansible.builtin.shell": {"cmd": script}}])
+    plain = bench.play(playbook, [by_hand], {}).seconds
+    by_hand.sh("/opt/libfabric/bin/fi_info --version; /opt/ucx/bin/ucx_info -v")
+    figures = f"{cold:.1f} s against {plain:.1f} s, {cold / plain:.2f} times"
+    bench.result("cold-build", figures, "at most 1.1", cold <= 1.1 * plain)
+    figures = f"{cached:.1f} s against {plain:.1f} s, {plain / cached:.1f} times faster"
+    bench.result("from-cache", figures, "at least 20", plain >= 20 * cached)
+
+
+def _variables(node: Node, optimisation: str) -> dict[str, Any]:
+    mirror = node.says("apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: trixie'").split()[0]
+    settings: dict[str, Any] = {"profile": "none", "hardware": "cpu", "rdma_origin": "distro"}
+    for name, (version, path, sha256) in SOURCES.items():
+        given = {"enabled": True, "origin": "source", "version": version, "source": mirror + path, "sha256": sha256}
+        settings.update({f"{name}_{key}": value for key, value in given.items()})
+    settings.update(
+        libfabric_features=["efa", "verbs"],
+        libfabric_build_args=[f"CFLAGS={optimisation}"],
+        ucx_features=["threads", "verbs"],
+        # This release is older than the node's compiler.
+        ucx_build_args=[f"CFLAGS={optimisation} -Wno-error", f"CXXFLAGS={optimisation} -Wno-error -include cstdint"],
+    )
+    return {f"railyard_{name}": value for name, value in settings.items()}
+
+
+def _configure_options(node: Node, name: str) -> list[str]:
+    """Those of Railyard's own build, from its log."""
+    line = node.sh(f"grep -h '^\\$ ./configure' /opt/railyard/logs/{name}-*.log || true").stdout
+    return [word for word in shlex.split(line)[2:] if not word.startswith(("--prefix=", "--libdir="))]
