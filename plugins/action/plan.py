@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
+from ansible.utils.display import Display
+
 from ..module_utils._base.errors import RailyardError
 from ..module_utils._base.records import Json
 from ..module_utils._checks.checks import run_checks
@@ -15,7 +17,9 @@ from ..plugin_utils._lock.offline import refuse_if_incomplete
 from ..plugin_utils._planner import spelling, table
 from ..plugin_utils._planner.plan import make_plan
 from ..plugin_utils._planner.settings import Settings
+from ..plugin_utils._run import play_run
 from ..plugin_utils._run.action import RailyardAction, plain
+from ..plugin_utils._run.shared_plans import Outcome, plan_once
 
 OPTIONS = {
     "roles": {"type": "list", "elements": "str", "default": []},
@@ -38,17 +42,17 @@ class ActionModule(RailyardAction):
         # An image's builder is thrown away, and the image itself is checked.
         is_judged = purpose in ("apply", "confirm") and not settings.for_image
         evidence = self.probe(settings, health=is_judged)
-        plan = make_plan(self.host, evidence, settings, roles, first.get("origins"))
+        plan = self._plan(evidence, settings, roles, first.get("origins"))
         # A chroot may have no /proc, and so no boot to compare.
         if plan.work["reboot"] and evidence["kernel"]["boot_id"] in ("", boot_id(TreeReader())):
             self.say("not rebooting, because the controller runs on this same kernel")
-            plan = make_plan(self.host, evidence, replace(settings, reboot=False), roles, first.get("origins"))
+            plan = self._plan(evidence, replace(settings, reboot=False), roles, first.get("origins"))
         text = table.render(plan.document)
         if purpose in ("show", "apply"):
             self.write_output(settings, "plan", plan.document)
             self.say_once("plan", text)
-            if not settings.sysroot:
-                refuse_if_incomplete(self, plan)
+            if settings.offline and plan.work["pending"] and not settings.sysroot:
+                refuse_if_incomplete(self, make_plan(self.host, evidence, settings, roles, first.get("origins")))
         elif purpose == "resolve":
             self._fill_in(settings, plan.document)
         elif plan.work["pending"]:
@@ -60,9 +64,14 @@ class ActionModule(RailyardAction):
             **({"diff": {"prepared": text}} if differs else {}),
             "plan": plan.document,
             "work": {**plan.work, "become": bool(self._task.become or self._connection.become or needs_root)},
-            "findings": run_checks(evidence, settings.waive, plan.node.target),
+            "findings": run_checks(evidence, settings.waive, plan.document["target"]),
             "node": summarise(evidence) if is_judged else {},
         }
+
+    def _plan(self, evidence: Json, settings: Settings, roles: list[str], origins: dict[str, str] | None) -> Outcome:
+        plan = plan_once(play_run.shared_directory("plans"), self.host, evidence, settings, roles, origins)
+        Display().vvv("took the plan of an identical node" if plan.is_reused else "made a plan", self.host)
+        return plan
 
     def _fill_in(self, settings: Settings, resolved: Json) -> None:
         """The file keeps the actions of the run, and gains what only the downloads could tell."""

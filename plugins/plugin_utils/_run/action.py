@@ -24,16 +24,22 @@ from ...module_utils._probe.evidence import collect_evidence
 from ...module_utils._probe.reader import TreeReader
 from ...module_utils._snapshot.capture import capture
 from ...module_utils._snapshot.replay import open_root
+from .._catalog.catalog import preload
 from .._image.cache import Cache
 from .._planner import spelling
 from .._planner.plan import probe_request
 from .._planner.settings import Settings, read_settings
 from . import play_run
 from .local_files import LocalFiles
+from .programs import checker_fingerprint
 from .shell_reader import collect_by_shell
 
 PROGRESS_SECONDS = 20
 RECONNECT_SECONDS = 600
+
+# Ansible imports an action once, and then forks for each host and task. Every fork would read these again.
+preload()
+checker_fingerprint()
 
 
 class ModuleFailure(RailyardError):
@@ -185,6 +191,8 @@ class RailyardAction(ActionBase):
 
 def plain(value: Any) -> Any:
     """Ansible's tagged strings and lazy containers as ordinary data."""
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(value, dict):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

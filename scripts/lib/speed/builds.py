@@ -40,7 +40,9 @@ def measure(bench: Bench) -> None:
         bench.play("playbooks/plan.yml", [model], variables)
         packages = shlex.join(bench.planned(model.name)["packages"])
         bench.note(f"both sides start with {packages}")
-        model.sh(f"apt-get update; DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends install {packages}")
+        model.sh(
+            f"apt-get update; DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends install {packages}"
+        )
         with image_of(model) as tag, new_nodes(3, tag) as (builder, receiver, by_hand):
             _compare(bench, variables, builder, receiver, by_hand)
 

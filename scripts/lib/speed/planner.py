@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import multiprocessing
-import resource
+import re
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -29,6 +29,8 @@ def measure(bench: Bench) -> None:
         bench.result(f"planner, {what}", figures, "at most 10", large <= 10 * small)
     figures = f"{many[2]} for {counts[1]} nodes of {len(NODE_KINDS)} kinds"
     bench.result("planner, plans made", figures, "1 for each kind", few[2] == many[2] == len(NODE_KINDS))
+    seconds, megabytes = ((large - small) / (counts[1] - counts[0]) for small, large in zip(few[:2], many[:2]))
+    bench.note(f"{seconds * 1000:.1f} ms and {megabytes:.2f} MB for each further node")
 
 
 def _in_new_process(kinds: Path, count: int) -> tuple[float, float, int]:
@@ -46,5 +48,5 @@ def _plan_fleet(kinds: Path, count: int) -> tuple[float, float, int]:
             plan_once(Path(shared), f"node{number}", evidence, read_settings({"railyard_profile": "auto"}))
             for number, evidence in enumerate(fleet)
         ]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
     return time.process_time() - start, peak, sum(not plan.is_reused for plan in plans)

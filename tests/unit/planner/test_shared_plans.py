@@ -83,7 +83,7 @@ def _first_entry(evidence):
 
 DIFFERENCES = {
     "a damaged entry": lambda e: _first_entry(e)["drift"].append("a file is missing"),
-    "a lost package": lambda e: e["packages"].pop("libibverbs1"),
+    "a lost package": lambda e: e["packages"].pop("dkms"),
     "another kernel": lambda e: e["kernel"].update(release="6.8.0-60-generic"),
     "another CPU": lambda e: e["machine"].update(arch="aarch64"),
     "a lost GPU": lambda e: e["hardware"]["gpus"].pop(),
@@ -126,14 +126,14 @@ def test_other_variables_roles_and_origins_give_other_plans(compared, new):
 
 
 @pytest.mark.parametrize("host", ['odd "name" \\ {x}', "узел"])
-def test_warnings_and_refusals_name_their_own_host(compared, made, host):
-    evidence = Planner("hgx-h100", packages={}).evidence
-    waived = settings(sysroot="/", profile="none", ucx_enabled=True, ucx_origin="wheel", waive="ucx_without_verbs")
-    compared("first", evidence, waived)
-    assert any(host in warning for warning in compared(host, evidence, waived)["document"]["warnings"])
+def test_warnings_and_refusals_name_their_own_host(compared, made, new, host):
+    radeon = {"gpu": "Radeon 680M", "arch": "gfx1035"}
+    for name in ("first", host):
+        warnings = compared(name, new, settings(hardware=radeon))["document"]["warnings"]
+        assert any(f"of {name}. HSA_OVERRIDE_GFX_VERSION" in warning for warning in warnings)
     assert len(made) == 1
-    compared("first", evidence, replace(waived, waive=[]))
-    assert host in compared(host, evidence, replace(waived, waive=[]))
+    for name in ("first", host):
+        assert f"GPUs of {name}." in compared(name, new, settings(gpu_targets="sm_80"))
 
 
 @pytest.mark.parametrize("variables", [{}, tool(disk_mb=[1])])
