@@ -15,7 +15,6 @@ from ..module_utils._probe.kernel import boot_id
 from ..module_utils._probe.reader import TreeReader
 from ..plugin_utils._lock.offline import refuse_if_incomplete
 from ..plugin_utils._planner import spelling, table
-from ..plugin_utils._planner.plan import make_plan
 from ..plugin_utils._planner.settings import Settings
 from ..plugin_utils._run import play_run
 from ..plugin_utils._run.action import RailyardAction, plain
@@ -26,6 +25,7 @@ OPTIONS = {
     "purpose": {"type": "str", "choices": ["show", "apply", "resolve", "confirm"], "default": "show"},
     "first": {"type": "dict"},
     "newer": {"type": "bool", "default": False},
+    "live": {"type": "bool", "default": False},
 }
 
 
@@ -42,34 +42,35 @@ class ActionModule(RailyardAction):
         # An image's builder is thrown away, and the image itself is checked.
         is_judged = purpose in ("apply", "confirm") and not settings.for_image
         evidence = self.probe(settings, health=is_judged)
-        plan = self._plan(evidence, settings, roles, first.get("origins"))
+        plan = self._plan(evidence, settings, roles, first.get("origins"), args["live"])
         # A chroot may have no /proc, and so no boot to compare.
         if plan.work["reboot"] and evidence["kernel"]["boot_id"] in ("", boot_id(TreeReader())):
             self.say("not rebooting, because the controller runs on this same kernel")
-            plan = self._plan(evidence, replace(settings, reboot=False), roles, first.get("origins"))
+            plan = self._plan(evidence, replace(settings, reboot=False), roles, first.get("origins"), args["live"])
         text = table.render(plan.document)
         if purpose in ("show", "apply"):
             self.write_output(settings, "plan", plan.document)
             self.say_once("plan", text)
-            if settings.offline and plan.work["pending"] and not settings.sysroot:
-                refuse_if_incomplete(self, make_plan(self.host, evidence, settings, roles, first.get("origins")))
+            if settings.offline and plan.from_mirror and not settings.sysroot:
+                refuse_if_incomplete(self, settings.offline, plan.from_mirror)
         elif purpose == "resolve":
             self._fill_in(settings, plan.document)
         elif plan.work["pending"]:
             raise RailyardError(f"{self.host} still differs from its plan after it was applied:\n{text}")
         needs_root = settings.system_changes and evidence["user"]["uid"] != 0
         differs = bool(self._task.check_mode) and purpose == "apply" and plan.work["pending"]
+        work = plan.live_work or plan.work
         return {
             "changed": differs,
             **({"diff": {"prepared": text}} if differs else {}),
             "plan": plan.document,
-            "work": {**plan.work, "become": bool(self._task.become or self._connection.become or needs_root)},
+            "work": {**work, "become": bool(self._task.become or self._connection.become or needs_root)},
             "findings": run_checks(evidence, settings.waive, plan.document["target"]),
             "node": summarise(evidence) if is_judged else {},
         }
 
-    def _plan(self, evidence: Json, settings: Settings, roles: list[str], origins: dict[str, str] | None) -> Outcome:
-        plan = plan_once(play_run.shared_directory("plans"), self.host, evidence, settings, roles, origins)
+    def _plan(self, evidence: Json, settings: Settings, roles: list[str], origins: Json | None, live: bool) -> Outcome:
+        plan = plan_once(play_run.shared_directory("plans"), self.host, evidence, settings, roles, origins, live)
         Display().vvv("took the plan of an identical node" if plan.is_reused else "made a plan", self.host)
         return plan
 

@@ -37,6 +37,10 @@ options:
       - C(railyard_update) limits that to some components. The C(kept) of this plan then has their C(versions).
     type: bool
     default: false
+  live:
+    description: Leave out of RV(work) what would disturb a running job, and say there why a drain is needed.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

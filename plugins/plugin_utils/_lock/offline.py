@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from ...module_utils._base.errors import RailyardError
+from ...module_utils._base.records import Json
 from .._planner.plan import Plan
 from .._planner.sources import is_on_node
 from .._run.action import RailyardAction
+from .mirror import Mirror
 
 
-def refuse_if_incomplete(action: RailyardAction, plan: Plan) -> None:
-    mirror = plan.settings.offline
-    if not mirror or not plan.work["pending"]:
-        return
+def files_needed(plan: Plan) -> list[Json]:
+    if not plan.settings.offline or not plan.work["pending"]:
+        return []
     due = {source["id"] for sources in plan.work["sources"].values() for source in sources}
     sources = [source for step in plan.steps for source in step.sources if step.builds or source["id"] in due]
     sources = [source for source in sources if not source.get("local") and not is_on_node(source, plan.node)]
-    files = [{**file, "of": source["what"]} for source in sources for file in source["recorded"]["files"]]
+    return [{**file, "of": source["what"]} for source in sources for file in source["recorded"]["files"]]
+
+
+def refuse_if_incomplete(action: RailyardAction, mirror: Mirror, files: list[Json]) -> None:
     if missing := mirror.missing(action, files):
         listed = "".join(f"\n  {file['name']} ({file['of']})" for file in missing)
         raise RailyardError(

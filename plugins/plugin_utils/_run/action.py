@@ -58,6 +58,12 @@ class RailyardAction(ActionBase):
             return self.act(plain(self._task.args))
         except RailyardError as error:
             return {"failed": True, "msg": str(error)}
+        except AnsibleConnectionFailure as error:
+            # `rescue` does not see an unreachable host, and a rollout must answer for it.
+            if not self.task_vars.get("_railyard_rollout"):
+                raise
+            self._connection._shell.tmpdir = None
+            return {"failed": True, "msg": f"The host is unreachable. {error.message}"}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
@@ -73,6 +79,7 @@ class RailyardAction(ActionBase):
             except AnsibleError as error:
                 raise RailyardError(f"{name} cannot be evaluated: {error.message}") from error
         settings = read_settings(variables)
+        settings = settings.relocking() if self.task_vars.get("_railyard_locking") else settings
         local_files = LocalFiles(play_run.shared_directory("files"), settings.image)
         settings = replace(settings, run=play_run.identity()["run"], local_file=local_files)
         return settings.as_image() if self.task_vars.get("_railyard_image") else settings

@@ -10,6 +10,7 @@ import contextlib
 import fcntl
 import hashlib
 import json
+import os
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,10 @@ from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json, file_sha256
 from .._catalog.catalog import added_recipes
 from .._lock.lock_file import Lock
+from .._lock.offline import files_needed
 from .._planner.plan import Plan, make_plan
 from .._planner.settings import Settings
+from .._rollout.live import live_work
 
 _ANY_HOST = "<any host with this evidence>"
 # More than the planner adds for compilers.
@@ -32,7 +35,13 @@ class Outcome:
 
     document: Json
     work: Json
+    live_work: Json | None  # the part that needs no drain, if that was asked for
+    from_mirror: list[Json]  # the files that an offline run needs
     is_reused: bool = False
+
+    @classmethod
+    def of(cls, plan: Plan, live: bool) -> Outcome:
+        return cls(plan.document, plan.work, live_work(plan) if live else None, files_needed(plan))
 
 
 def plan_once(
@@ -42,26 +51,23 @@ def plan_once(
     settings: Settings,
     roles: list[str] | None = None,
     origins: dict[str, str] | None = None,
+    live: bool = False,
 ) -> Outcome:
     """As make_plan. `directory` is one that the forks of a run share."""
     common = _common(evidence)
-    inputs = json.dumps([_given(settings), roles, origins, common], default=_content)
-    # A recipe of the inventory can put the host's name anywhere, even into a key.
-    if "{host}" not in inputs:
-        path = directory / hashlib.sha256(inputs.encode()).hexdigest()
-        with open(path, "a+", encoding="utf-8") as stream:
+    if key := _key([_given(settings), roles, origins, live, common]):
+        with open(directory / key, "a+", encoding="utf-8") as stream:
             fcntl.flock(stream, fcntl.LOCK_EX)
             stream.seek(0)
             shared = _still_valid(stream.read(), host, settings)
             if not (is_reused := shared is not None):
-                text = _make(common, settings, roles, origins)
+                text = _make(common, settings, roles, origins, live)
                 stream.truncate(0)
                 stream.write(text)
                 shared = _for_host(text, host)
         if shared and shared["plan"] and _has_room(evidence, shared["room_mb"]):
-            return Outcome(**shared["plan"], is_reused=is_reused)
-    plan = make_plan(host, evidence, settings, roles, origins)
-    return Outcome(plan.document, plan.work)
+            return Outcome(**{**shared["plan"], "is_reused": is_reused})
+    return Outcome.of(make_plan(host, evidence, settings, roles, origins), live)
 
 
 def _common(evidence: Json) -> Json:
@@ -89,6 +95,16 @@ def _given(settings: Settings) -> Json:
     }
 
 
+def _key(inputs: list[Any]) -> str | None:
+    """None for a plan that cannot be shared."""
+    try:
+        text = json.dumps(inputs, default=_content)
+    except TypeError:
+        return None
+    # A recipe of the inventory can put the host's name anywhere, even into an entry's key.
+    return None if "{host}" in text else hashlib.sha256(text.encode()).hexdigest()
+
+
 def _content(value: Any) -> Any:
     # An earlier play of the run may have written the lock.
     if isinstance(value, Lock):
@@ -98,10 +114,10 @@ def _content(value: Any) -> Any:
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, (set, frozenset)):
         return sorted(value)
-    raise TypeError(f"A {type(value).__name__} cannot be part of a plan's key.")
+    return os.fspath(value)
 
 
-def _make(evidence: Json, settings: Settings, roles: list[str] | None, origins: dict[str, str] | None) -> str:
+def _make(evidence: Json, settings: Settings, roles: list[str] | None, origins: Json | None, live: bool) -> str:
     answers: Json = {}
 
     def known_source(source_id: str) -> Json | None:
@@ -115,8 +131,7 @@ def _make(evidence: Json, settings: Settings, roles: list[str] | None, origins: 
     except RailyardError:
         # A refusal may quote the variables, and lists a lack of space with the rest. Each node gets its own.
         return json.dumps({"answers": answers, "plan": None})
-    outcome = {"document": plan.document, "work": plan.work}
-    return json.dumps({"answers": answers, "plan": outcome, "room_mb": _room_mb(plan)})
+    return json.dumps({"answers": answers, "plan": vars(Outcome.of(plan, live)), "room_mb": _room_mb(plan)})
 
 
 def _still_valid(text: str, host: str, settings: Settings) -> Json | None:

@@ -11,6 +11,7 @@ from ansible_collections.railyard.gpu.plugins.plugin_utils._catalog.catalog impo
 from ansible_collections.railyard.gpu.plugins.plugin_utils._lock.lock_file import render
 from ansible_collections.railyard.gpu.plugins.plugin_utils._planner.locked import kind_of
 from ansible_collections.railyard.gpu.plugins.plugin_utils._planner.plan import make_plan
+from ansible_collections.railyard.gpu.plugins.plugin_utils._rollout.live import live_work
 from ansible_collections.railyard.gpu.plugins.plugin_utils._run import shared_plans
 from ansible_collections.railyard.gpu.plugins.plugin_utils._run.shared_plans import plan_once
 from support.planned_fleet import NODE_KINDS, evidence_of_kind, individual
@@ -173,6 +174,12 @@ def test_a_lock_that_was_written_again_ends_a_plan(compared, tmp_path_factory, n
         plans.append(compared("node", new, settings(**variables, lock=str(path))))
     assert plans[0]["work"]["pending"]
     assert "the lock does not have it" in plans[1]
+
+
+def test_the_work_without_a_drain_is_shared_apart_from_the_whole(tmp_path, new):
+    whole, live, again = (plan_once(tmp_path, "node", new, settings(), live=live) for live in (False, True, True))
+    assert (whole.live_work, again.is_reused) == (None, True)
+    assert live.live_work == again.live_work == live_work(make_plan("node", new, settings()))
 
 
 def test_no_credential_is_stored(compared, tmp_path, new):
