@@ -1,20 +1,11 @@
 ---
-# The builder joins gpu_nodes for that group's variables. No node of the inventory is reached.
+# No node of the inventory is reached.
 - name: Name the builder
   hosts: "{{ lookup('railyard.gpu.controller') }}"
   gather_facts: false
   tasks:
     - name: Add it to the inventory
-      ansible.builtin.add_host:
-        name: railyard-image
-        groups: [gpu_nodes]
-        ansible_connection: railyard.gpu.buildah
-        ansible_become: false
-        ansible_python_interpreter: python3
-        ansible_remote_tmp: /dev/.railyard/tmp
-        inventory_dir: "{{ hostvars[groups.gpu_nodes[0]].inventory_dir if groups.gpu_nodes | default([]) else '.' }}"
-        _railyard_image: true
-      changed_when: false
+      ansible.builtin.import_tasks: tasks/add_builder.yml
 
 - name: Build a container image
   hosts: railyard-image

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 
 from ..module_utils._base.errors import RailyardError
 from ..module_utils._base.records import FORMAT, Json
-from ..plugin_utils._planner.network import job_network
 from ..plugin_utils._planner.settings import Settings
 from ..plugin_utils._run.action import RailyardAction, plain
 from ..plugin_utils._workload.container import describe_container, secrets_of, survey_request
 from ..plugin_utils._workload.devices import Devices, choose_devices
+from ..plugin_utils._workload.image import image_options, packed
 from ..plugin_utils._workload.labels import check_image
-from ..plugin_utils._workload.wishes import read_wishes, tag_search
+from ..plugin_utils._workload.wishes import read_wishes
 
 OPTIONS = {"purpose": {"type": "str", "choices": ["prepare", "start"], "default": "start"}}
 _OUTCOMES = {
@@ -61,7 +60,7 @@ class ActionModule(RailyardAction):
             else:
                 self.warnings.append(f"{image['reference']} would be pulled, and only then can its labels be checked.")
         options = {"name": wishes["name"], "container": container, "replace": "workload" in settings.replace}
-        result = self._job("workload_container", {**common, **options, "secrets": _packed(secrets)})
+        result = self._job("workload_container", {**common, **options, "secrets": packed(secrets)})
         document = {
             "format": FORMAT,
             "host": self.host,
@@ -80,18 +79,7 @@ class ActionModule(RailyardAction):
         return {"changed": changed, "workload": document, **({"diff": {"prepared": text}} if changed else {})}
 
     def _obtain_image(self, wishes: Json, evidence: Json, settings: Settings, common: Json) -> tuple[Json, bool]:
-        search, reference = tag_search(wishes, evidence["hardware"]), wishes["image"]
-        is_complete = search or reference.tag or reference.digest
-        route = {
-            key: value for key, value in settings.network.items() if key in ("proxy", "no_proxy", "ca_certificate")
-        }
-        options = {
-            "image": str(reference if is_complete else reference.tagged("latest")),
-            "search": search,
-            **{key: wishes[key] for key in ("pull", "mirror", "insecure_registries", "tries", "retry_wait")},
-            "logins": _packed(wishes["logins"]),
-            "network": job_network(route),
-        }
+        options = image_options(wishes, evidence["hardware"], settings)
         result = self._job("workload_image", {**common, **options})
         return {**result["image"], "reason": result["reason"]}, result["changed"]
 
@@ -99,11 +87,6 @@ class ActionModule(RailyardAction):
         result = dict(plain(self.follow(module, args)))
         self.warnings += result["remarks"]
         return result
-
-
-def _packed(secrets: Json) -> str | None:
-    """Ansible blanks each no_log value wherever it occurs, and a short one would garble names and digests."""
-    return json.dumps(secrets) if secrets else None
 
 
 def _summary(document: Json, is_rehearsal: bool) -> str:

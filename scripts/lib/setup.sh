@@ -59,6 +59,8 @@ install_python() {
     say "Installing with pip into $venv: $*"
     # Compiling Ansible's thousands of unused modules would take longer than all the rest.
     "$venv/bin/python" -m pip install --quiet --no-compile "$@"
+    # Its core is imported by every run, also where Python may not keep what it compiles.
+    "$venv/bin/python" -m compileall -q "$venv"/lib/python3*/site-packages/{ansible,jinja2,yaml} >/dev/null || true
     touch "$wanted"
 }
 

@@ -40,8 +40,12 @@ def fetch_environment(job: Job, source: Json, directory: Path) -> Json:
         pip.download([pin for pin in wanted if pin not in reused], directory, ["--no-deps"], _FIX)
         for archive in [path for path in directory.iterdir() if path.suffix != ".whl"]:
             pip.download(_build_requirements(archive), directory, ["--only-binary=:all:"], _FIX)
-    (directory / PINS_FILE).write_text("".join(f"{pin}\n" for pin in wanted), "utf-8")
+    (directory / PINS_FILE).write_text(pins_text(wanted), "utf-8")
     return {"pins": wanted}
+
+
+def pins_text(wanted: list[str]) -> str:
+    return "".join(f"{pin}\n" for pin in wanted)
 
 
 def _resolve(job: Job, source: Json, pip: Pip, scratch: Path) -> list[str]:

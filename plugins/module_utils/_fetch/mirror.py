@@ -13,7 +13,8 @@ FIX = "Check railyard_mirror, and run the playbook mirror with this lock."
 
 
 def place_in_mirror(file: Json) -> str:
-    return f"files/{file['sha256']}"
+    """An image lies under its id."""
+    return f"files/{file['sha256']}" if "sha256" in file else f"files/image-{file['id']}.tar"
 
 
 def fetch_from_mirror(job: Job, base_url: str, file: Json, path: Path) -> None:

@@ -57,8 +57,8 @@ def download(
     headers: Mapping[str, str] | None = None,
     keep: str | None = None,
     sha256: str | None = None,
-) -> None:
-    """Retry what may pass, and continue where a broken transfer stopped.
+) -> str:
+    """Retry what may pass, and continue where a broken transfer stopped. Returns the URL that redirects led to.
 
     With `keep`, which names the content, a later run continues too. `sha256` only decides whether the start that was
     continued is sound: the caller judges the result.
@@ -77,6 +77,7 @@ def download(
             shutil.move(str(partial.path), path)
     finally:
         partial.put_aside()
+    return partial.url
 
 
 def _persist(
@@ -171,7 +172,7 @@ def _transfer(job: Job, url: str, partial: Partial, headers: Mapping[str, str]) 
     have = partial.size
     asked = {"Range": f"bytes={have}-", **({"If-Range": partial.validator} if partial.validator else {})}
     with open_with_credentials(url, {**headers, **(asked if have else {})}) as response:
-        continues = response.status == 206
+        continues, partial.url = response.status == 206, response.url
         start = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
         if not continues:
             partial.begin(_validator(response))

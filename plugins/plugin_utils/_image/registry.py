@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import json
 import os
+import subprocess
 import tempfile
 from pathlib import Path
 
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json, fingerprint, write_atomically
+from ...module_utils._base.references import parse_reference
 from .._run import play_run
 from .buildah import buildah, inspect
 
@@ -36,7 +38,15 @@ def check_delivery(options: Json) -> None:
 
 
 def obtain(reference: str, variable: str, options: Json) -> Json:
-    """A local image is used as it is, unless it is to be refreshed."""
+    """A local image is used as it is, unless it is to be refreshed. Under a lock, the name means the locked image."""
+    lock = options.get("lock")
+    if lock and reference in lock.images and "id" in lock.images[reference]:
+        return _obtain_locked(reference, lock.images[reference], variable, options)
+    if lock and not lock.may_be_new:
+        raise RailyardError(
+            f"{variable} is {reference}, and the lock has {', '.join(lock.images) or 'no image'}.\n"
+            f"Run the playbook lock to bring {lock.path} in line."
+        )
     is_refreshed = options.get("image_refresh") and server_of(reference) != "localhost"
     if (image := inspect(reference)) and not is_refreshed:
         return image
@@ -46,6 +56,31 @@ def obtain(reference: str, variable: str, options: Json) -> Json:
     arguments = ["pull", "--quiet", "--policy=always", *_access(reference, options), f"docker://{reference}"]
     pulled = buildah(*arguments, failure=f"The image {reference} cannot be pulled", advice=advice)
     return inspect(pulled.split()[-1]) or {}
+
+
+def _obtain_locked(reference: str, locked: Json, variable: str, options: Json) -> Json:
+    """The id is the hash of an image's configuration, which lists its layers. It outlives a copy, as no digest does."""
+    if not inspect(locked["id"]) and options.get("offline"):
+        _load(reference, options["offline"].image(reference, locked))
+    elif not inspect(locked["id"]) and (named := parse_reference(reference)) and not named.is_local:
+        obtain(f"{named.repository}@{locked['digest']}", variable, {**options, "lock": None})
+    if not (image := inspect(locked["id"])):
+        raise RailyardError(
+            f"The lock has {reference} as the image {locked['id'][:12]}, which cannot be had.\n"
+            "Bring it to the controller, or run the playbook lock with railyard_update=base_image."
+        )
+    return {**image, "digest": locked["digest"]}
+
+
+def _load(reference: str, saved: Path) -> None:
+    failure = f"The mirror's copy of {reference} is damaged"
+    advice = f"Delete {saved.name} there, and run the playbook mirror."
+    with tempfile.TemporaryDirectory(dir=play_run.shared_directory("scratch")) as scratch:
+        layout = Path(scratch, "image")
+        layout.mkdir()
+        if subprocess.run(["tar", "--no-same-owner", "-xf", saved, "-C", layout], capture_output=True).returncode:
+            raise RailyardError(f"{failure}. {advice}")
+        buildah("pull", "--quiet", f"dir:{layout}", failure=failure, advice=advice)
 
 
 def deliver(image_id: str, name: str, options: Json) -> str | None:

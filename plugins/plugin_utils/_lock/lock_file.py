@@ -13,6 +13,8 @@ import yaml
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import FORMAT, Json, write_atomically
 
+# The name in railyard_update that moves images.
+IMAGES = "base_image"
 _HEADER = "# Written by the playbook railyard.gpu.lock. Run that to change it.\n"
 _SHA256, _FILE_NAME = re.compile(r"[0-9a-f]{64}"), re.compile(r"(?!\.\.?$)[^/\0]+")
 
@@ -28,9 +30,9 @@ class Section:
 
     def record_of(self, source: Json) -> Json | None:
         """The locked download as a node records it."""
-        locked = self.downloads.get(source["id"]) or next(
-            (download for download in self.downloads.values() if _stands_for(download, source)), None
-        )
+        # An environment that is locked anew must fit what the other components have moved to.
+        others = self.downloads.values() if self.binding or source["kind"] != "environment" else []
+        locked = self.downloads.get(source["id"]) or next((one for one in others if _stands_for(one, source)), None)
         return locked and {**locked, "id": source["id"], "files": files_of(locked)}
 
 
@@ -38,9 +40,9 @@ def _stands_for(download: Json, source: Json) -> bool:
     """These have ids that also tell of the node: of its builds, or of an earlier version that it had."""
     if download["component"] != source["name"]:
         return False
-    if source["kind"] == "environment":
+    if source["kind"] == download["kind"] == "environment":
         return download.get("requirements") == sorted(source["requirements"])
-    return source["kind"] == "distro" and download.get("package") == source["package"]
+    return source["kind"] == "distro" and download.get("source_package") == source["package"]
 
 
 def files_of(download: Json) -> list[Json]:
@@ -59,7 +61,7 @@ class Lock:
         return dict(self._content["nodes"])
 
     @property
-    def images(self) -> dict[str, str]:
+    def images(self) -> dict[str, Json]:
         return dict(self._content["images"])
 
     @cached_property
@@ -95,14 +97,14 @@ class Lock:
             "Restore it, finish its merge, or delete it and run the playbook lock."
         )
 
-    def write(self, sections: dict[str, Json], images: dict[str, str]) -> None:
+    def write(self, sections: dict[str, Json], images: dict[str, Json]) -> None:
         try:
             write_atomically(Path(self.path).resolve(), render(sections, images))
         except OSError as error:
             raise RailyardError(f"Cannot write {self.path}: {error.strerror}. Set another railyard_lock.") from error
 
 
-def render(sections: dict[str, Json], images: dict[str, str]) -> str:
+def render(sections: dict[str, Json], images: dict[str, Json]) -> str:
     """Sorted, with one fact a line and no date, so that a diff shows only what moved."""
     content = {"format": FORMAT, "images": images, "nodes": sections}
     return _HEADER + yaml.dump(content, Dumper=_Dumper, width=1 << 16, allow_unicode=True)
@@ -122,7 +124,8 @@ _SECTION = {
     "downloads": {_FILE_NAME: {**_DOWNLOAD, "files": {_FILE_NAME: _SHA256}}},
     "packages": {re.compile(r"\w[\w.:+-]*"): _PACKAGE},
 }
-_LOCK = {"images": {_ANY: re.compile(r"sha256:[0-9a-f]{64}")}, "nodes": {_ANY: _SECTION}}
+_IMAGE = {"digest": re.compile(r"sha256:[0-9a-f]{64}"), "id?": _SHA256}
+_LOCK = {"images": {_ANY: _IMAGE}, "nodes": {_ANY: _SECTION}}
 
 
 def _fault(value: Any, shape: Any, where: str) -> str | None:

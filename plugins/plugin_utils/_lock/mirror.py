@@ -21,7 +21,7 @@ from ...module_utils._base.layout import Layout
 from ...module_utils._base.records import Json, file_sha256, fingerprint, write_atomically
 from ...module_utils._base.redaction import redact
 from ...module_utils._fetch.mirror import FIX, fetch_from_mirror, place_in_mirror
-from ...module_utils._fetch.url import open_with_credentials
+from ...module_utils._fetch.url import download, open_with_credentials
 from .._planner.network import job_network
 from .._run import play_run
 
@@ -81,6 +81,20 @@ class Mirror:
             with controller_network(self.network) as layout:
                 fetch_from_mirror(Job(layout.logs), self.location, file, layout.prefix / "file")
                 (layout.prefix / "file").replace(path)
+        return path
+
+    def image(self, reference: str, locked: Json) -> Path:
+        """The saved image on the controller, which for an image is also the node."""
+        if self.is_on_controller or self._is_on_node:
+            path = (
+                Path(self.location, place_in_mirror(locked)) if self.is_on_controller else Path(self.node_path(locked))
+            )
+            if not path.is_file():
+                raise RailyardError(f"The mirror {self} lacks the image {reference}. {FIX}")
+            return path
+        path = play_run.shared_directory("mirror") / Path(place_in_mirror(locked)).name
+        with controller_network(self.network) as layout:
+            download(Job(layout.logs), f"{self.location.rstrip('/')}/{place_in_mirror(locked)}", path, FIX)
         return path
 
     def missing(self, action: RailyardAction, files: list[Json]) -> list[Json]:

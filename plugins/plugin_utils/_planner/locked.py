@@ -86,6 +86,10 @@ def check_lock(steps: dict[str, Step], settings: Settings, by_role: bool, proble
 def lock_warnings(steps: dict[str, Step], missing: list[str], settings: Settings) -> list[str]:
     """What a lock records and cannot choose: the kernel, and what someone else installed."""
     section = settings.locked
+    if settings.mirror_dir and not (
+        settings.mirror or settings.offline or (settings.lock and settings.lock.may_be_new)
+    ):
+        return [f"{settings.mirror_dir} is not used. Set railyard_offline: true to install from it."]
     if not section.binding:
         return []
     versions = ((name, step.version, section.components[name].get("version")) for name, step in steps.items())

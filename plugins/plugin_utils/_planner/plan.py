@@ -70,7 +70,8 @@ def make_plan(
     settings = settings.narrowed(node.situation)
     _check_names(settings, problems)
     # People know the environment by its variable, railyard_python_packages.
-    settings = replace(settings, update=[VENV if name == PYTHON else name for name in settings.update])
+    is_all = PYTHON in settings.update and VENV in settings.update
+    settings = replace(settings, update=[VENV if name == PYTHON and not is_all else name for name in settings.update])
     problems.raise_any()
     settings = with_lock(settings, node, problems)
     problems.raise_any()

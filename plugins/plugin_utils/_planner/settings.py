@@ -18,7 +18,7 @@ from .._catalog.conditions import Situation
 from .._catalog.recipe import long_form
 from .._history.variables import HISTORY
 from .._image.variables import IMAGE
-from .._lock.lock_file import Lock, Section
+from .._lock.lock_file import IMAGES, Lock, Section
 from .._lock.mirror import Mirror
 from .._lock.variables import LOCK
 from .._machine.variables import MACHINE
@@ -87,6 +87,17 @@ class Settings:
     def moving(self) -> Settings:
         """For the first plan of an upgrade. Under a lock, only the lock moves anything."""
         return self if self.lock else replace(self, newer=self.update or list(self.catalog.recipes))
+
+    def online(self) -> Settings:
+        """For the playbooks that prepare an air gap, with the inventory that is used behind it."""
+        return replace(self, offline=None, image={key: v for key, v in self.image.items() if key != "offline"})
+
+    def relocking(self) -> Settings:
+        """For the playbook lock. What the lock has stays, unless a variable or railyard_update moves it."""
+        lock, image = self.lock and replace(self.lock, may_be_new=True), self.online().image
+        if lock:
+            image.update({"lock": None, "image_refresh": True} if IMAGES in self.update else {"lock": lock})
+        return replace(self.online(), lock=lock, image=image, newer=self.update, reboot=False)
 
     def continuing(self, first: Json) -> Settings:
         """`first` is what the run's first plan has kept."""
@@ -197,7 +208,9 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     problems.raise_any()
     if "all" in general.get("update", []):
         general["update"] = list(catalog.recipes)
-    return Settings(catalog, profile, requests, **groups, **{**general, **_mirrors(general, groups["network"])})
+    general.update(_mirrors(general, groups["network"]))
+    groups["image"].update({key: general[key] for key in ("lock", "offline") if general.get(key)})
+    return Settings(catalog, profile, requests, **groups, **general)
 
 
 def _mirrors(general: Json, network: Json) -> Json:

@@ -188,6 +188,23 @@ def address_with_credentials(source: Json, settings: Settings) -> str | None:
     return mirrored(url, settings)
 
 
+def address_of_locked(locked: Json, settings: Settings) -> Json:
+    """A download of a lock as a source, with the `secret_url` that these settings give it."""
+    source = {**locked, "name": locked["component"], "sha256": next(iter(locked["files"].values()), None)}
+    if source["name"] in settings.requests:
+        given = {**source, "secret": "source"}
+        if address := address_with_credentials(given, settings):
+            return {**given, "secret_url": address}
+    if "reference" in source and source["name"] in settings.requests:
+        has_login = (
+            without_login(url := referred_to(source["reference"], settings.catalog.recipes[source["name"]])) != url
+        )
+        source["secret"] = "mirror" if settings.mirror and not has_login else "recipe"
+    elif settings.mirror:
+        source = {**{key: value for key, value in source.items() if key != "reference"}, "secret": "mirror"}
+    return {**source, "secret_url": address_with_credentials(source, settings)}
+
+
 def _given_urls(source: Json, settings: Settings) -> list[str]:
     name = source["name"]
     patches = [patch for listed in settings.given(name, "patches") for patch in listed]

@@ -18,6 +18,7 @@ from .system_work import plan_system_work, uses_download
 
 # A compiler and its headers, on a node that has none.
 _TOOLS_MB = 600
+DOWNLOAD_TOOLS = ("python3-pip", "ca-certificates", "git")
 _INSTALL_PYTHON = {
     "deb": "export DEBIAN_FRONTEND=noninteractive; apt-get -q -o Acquire::Retries=3 update && "
     "apt-get -qy -o Acquire::Retries=3 -o DPkg::Lock::Timeout=600 --no-install-recommends install python3",
@@ -57,7 +58,7 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
         problems.add(f"{node.host} has no Python, and railyard_system_changes is false.\nHave python3 installed.")
     sources: Json = {"early": [], "late": []}
     for step in sorted(downloading, key=lambda step: not step.choice.offer.source):
-        fetching = [name for name in step.choice.tools(node) if name in ("python3-pip", "ca-certificates", "git")]
+        fetching = [name for name in step.choice.tools(node) if name in DOWNLOAD_TOOLS]
         sources["late" if node.missing(fetching) and not uses_download(step) else "early"] += _ready(step)
     entries = _buildable(building, node)
     return {

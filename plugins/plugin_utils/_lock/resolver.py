@@ -1,0 +1,158 @@
+"""Fixes on one node all that only the network knows. Nothing is activated, and no component's packages are installed."""
+
+from __future__ import annotations
+
+from ...module_utils._base.errors import RailyardError
+from ...module_utils._base.records import Json
+from .._catalog.recipe import PYTHON, UV, VENV
+from .._planner.entries import asked_options
+from .._planner.locations import is_local
+from .._planner.network import for_packages, job_network
+from .._planner.plan import Plan, make_plan
+from .._planner.python import layers
+from .._planner.repositories import secret_urls
+from .._planner.settings import Settings
+from .._planner.sources import is_on_node
+from .._planner.step import Step, with_needs
+from .._planner.system_work import resolution_work, uses_download
+from .._planner.work import DOWNLOAD_TOOLS
+from .._run.action import RailyardAction, plain
+from .._run.downloads import download
+from .._workload.image import lock_workload
+from .images import lock_images
+
+# Where it came from, and what the mirror needs to fetch it again.
+_OF_SOURCE = ("what", "model", "reference")
+_OF_RECORD = ("kind", "version", "url", "commit", "submodules", "pins", "package")
+
+
+class Resolver:
+    def __init__(self, action: RailyardAction, settings: Settings) -> None:
+        self._action, self._settings = action, settings
+        self._fetched: set[str] = set()
+        self._origins: dict[str, str] = {}
+        self._packages: Json | None = None
+
+    def resolve(self) -> tuple[Json, Json]:
+        """The node's section of the lock, and its images."""
+        while True:
+            plan = make_plan(self._action.host, self._action.probe(self._settings), self._settings, [], self._origins)
+            self._origins = plan.work["kept"]["origins"]
+            if not (self._download(plan) or self._resolve_packages(plan) or self._stage(plan)):
+                break
+        section = {
+            "components": {step.choice.name: _component(step) for step in plan.steps},
+            "downloads": {source["id"]: _download(source, plan) for source in plan.sources},
+            "packages": self._packages,
+        }
+        return section, {**lock_images(plan), **lock_workload(self._action, plan)}
+
+    def _download(self, plan: Plan) -> bool:
+        due = [
+            (step, source)
+            for step in plan.steps
+            for source in step.sources
+            if source["id"] not in self._fetched and not source.get("waits") and _is_due(step, source, plan)
+        ]
+        if due:
+            tools = [name for step, _ in due for name in step.choice.tools(plan.node) if name in DOWNLOAD_TOOLS]
+            self._install(plan, tools)
+            # A record that is there is enforced, and made anew.
+            sources = [{**source, "refresh": self._settings.run} for _, source in due]
+            download(self._action, {"prefix": plan.work["prefix"], "sources": sources})
+            self._fetched.update(source["id"] for source in sources)
+        return bool(due)
+
+    def _resolve_packages(self, plan: Plan) -> bool:
+        """Returns whether that made a version exact, and so calls for another plan."""
+        if self._packages is not None:
+            return False
+        if not self._settings.system_changes:
+            self._packages = {}
+            return False
+        locked, planned = plan.settings.locked.components, {step.choice.name: _component(step) for step in plan.steps}
+        was_locked = plan.settings.locked.packages
+        newer = [name for name in planned if name in plan.settings.newer or (was_locked and name not in locked)]
+        self._install(plan, (work := resolution_work(plan))["prerequisites"])
+        result = plain(self._system({**work, "state": "resolved", "newer": newer}))
+        for note in result.get("notes", []):
+            self._action.say(f"Warning: {note}")
+        self._packages = result["packages"]
+        exact = {name: version for name, version in result["versions"].items() if name in planned}
+        if all(planned[name].get("version") == version for name, version in exact.items()) or self._settings.decided:
+            return False
+        self._settings = self._settings.continuing({"origins": self._origins, "versions": exact})
+        self._packages = None
+        return True
+
+    def _stage(self, plan: Plan) -> bool:
+        """Wheels are chosen by the stack's own Python, and an environment is resolved around what is built."""
+        waiting = {source["name"] for source in plan.sources if not source["recorded"]}
+        if not waiting:
+            return False
+        steps = {step.choice.name: step for step in plan.steps}
+        members = [step.choice.name for step in layers(steps)] if waiting == {VENV} else []
+        needed = with_needs({PYTHON, UV, *members}, steps)
+        entries = [entry for entry in plan.work["entries"] if entry["name"] in {step.choice.name for step in needed}]
+        packaged = [
+            s.choice.name for s in needed if not s.choice.offer.origin.builder and plan.node.missing(s.packages)
+        ]
+        if packaged or not entries:
+            raise RailyardError(
+                f"The downloads of {', '.join(sorted(waiting))} can only be chosen once {', '.join(packaged) or 'the rest'}"
+                f" is installed.\nRun site on {plan.node.host} with no railyard_lock, and then lock."
+            )
+        building = [steps[entry["name"]] for entry in entries]
+        self._install(plan, [name for step in building for name in [*step.packages, *step.choice.tools(plan.node)]])
+        place = {"prefix": plan.work["prefix"]}
+        download(self._action, {**place, "sources": [source for step in building for source in step.sources]})
+        self._action.follow("store_entry", {**place, "entries": entries})
+        return True
+
+    def _install(self, plan: Plan, tools: list[str]) -> None:
+        if missing := plan.node.missing(sorted(set(tools))):
+            self._action.say(f"installing what it takes to resolve: {' '.join(missing)}")
+            for state in ("staged", "present"):
+                self._system({"tools": missing, "locked": plan.settings.locked_packages, "state": state})
+
+    def _system(self, args: Json) -> Json:
+        settings = self._settings
+        route = {"secret_urls": secret_urls(settings), "network": job_network(for_packages(settings.network))}
+        return self._action.follow("system", {"prefix": settings.prefix, **route, **args})
+
+
+def _is_due(step: Step, source: Json, plan: Plan) -> bool:
+    if not source["recorded"]:
+        return True
+    if source["recorded"].get("kind") == "distro":
+        return not _found_at(source, plan)
+    # Its packages are read from the file itself.
+    return uses_download(step) and not is_on_node(source, plan.node)
+
+
+def _found_at(source: Json, plan: Plan) -> str | None:
+    records = [plan.node.state["sources"].get(source["id"]), plan.settings.locked.record_of(source)]
+    same = (record for record in records if record and record["files"] == source["recorded"]["files"])
+    return next((record["found_at"] for record in same if record.get("found_at")), None)
+
+
+def _component(step: Step) -> Json:
+    offer = step.choice.offer
+    asked = {key: value for key, value in asked_options(step.choice).items() if key in ("source", "sha256")}
+    locked = {"origin": offer.origin.name, "version": step.version, **asked}
+    # A path means nothing on another controller. Its content is among the downloads.
+    return {key: value for key, value in locked.items() if value and not (key == "source" and is_local(value))}
+
+
+def _download(source: Json, plan: Plan) -> Json:
+    record = source["recorded"]
+    locked = {
+        "component": source["name"],
+        **{key: source.get(key) for key in _OF_SOURCE},
+        **{key: record.get(key) for key in _OF_RECORD},
+        "files": {file["name"]: file["sha256"] for file in record["files"]},
+        "requirements": sorted(source["requirements"]) if "requirements" in source else None,
+        "source_package": source.get("package"),
+        "found_at": _found_at(source, plan),
+    }
+    return {key: value for key, value in locked.items() if value is not None}
