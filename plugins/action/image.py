@@ -73,7 +73,9 @@ class ActionModule(RailyardAction):
         shop.run(BUILDER, builder_setup())
         shop.share_packages(BUILDER, base["id"])
         had = kept and kept["config"]["Labels"][_PACKAGES_LABEL]
-        return {"changed": False, "kept": work["kept"], "builder": {"tag": tag, "packages": had}, "base": below["id"]}
+        # A copy from a mirror has the locked digest only by the lock's word.
+        chosen = {key: below[key] for key in ("id", "digest")}
+        return {"changed": False, "kept": work["kept"], "builder": {"tag": tag, "packages": had}, "base": chosen}
 
     def _obtain(self, variable: str, options: Json) -> Json:
         return {**registry.obtain(options[variable], f"railyard_{variable}", options), "reference": options[variable]}
@@ -84,7 +86,7 @@ class ActionModule(RailyardAction):
         flavour = options.get("image_flavour", "devel")
         name = options.get("image_name", f"localhost/railyard-{settings.profile.name.lower()}:{flavour}")
         variable = "image_runtime_base" if flavour == "runtime" and "image_runtime_base" in options else "image_base"
-        base = {**(buildah.inspect(started["base"]) or {}), "reference": options[variable]}
+        base = {**(buildah.inspect(started["base"]["id"]) or {}), **started["base"], "reference": options[variable]}
         assembly = Assembly(shop, plan, base, shop.examine(base, f"railyard_{variable}"))
         assembly.add_components()
         image_id, sbom = assembly.finish(name)

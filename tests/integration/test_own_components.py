@@ -1,9 +1,9 @@
 """A user's own components: from git, from a directory on the controller, with patches, and cut off from the network."""
 
 import hashlib
-import subprocess
 
 import pytest
+from support.checkouts import commit, write
 from support.playbooks import run_on, serve
 from support.sbom import bom_of, facts
 
@@ -22,28 +22,6 @@ PATCH = """--- a/main.c
  }
 """
 MADE = {"builder": "make", "install_args": ["install", "TO={destdir}{prefix}"]}
-
-
-def git(directory, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=directory, text=True).strip()
-
-
-def write(directory, files):
-    for name, text in files.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_text(text)
-    return directory
-
-
-def commit(directory, files, submodule=None):
-    git(write(directory, files), "init", "--quiet", "--initial-branch=fix/main")
-    git(directory, "add", *files)
-    if submodule:
-        git(directory, "update-index", "--add", "--cacheinfo", f"160000,{submodule},vendor/words")
-    git(directory, "commit", "--quiet", "--message=Change")
-    git(directory, "update-server-info")
-    return git(directory, "rev-parse", "HEAD")
 
 
 def variables(components, **others):

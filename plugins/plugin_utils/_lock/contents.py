@@ -100,7 +100,7 @@ def _with_login(url: str, settings: Settings) -> str:
     parts = urlsplit(url)
 
     def shared_path(other: str) -> int:
-        return len(os.path.commonprefix([urlsplit(other).path, parts.path]))
+        return len(os.path.commonpath([urlsplit(other).path or "/", parts.path or "/"]))
 
     logins = [one for one in known if one.startswith(f"{parts.scheme}://") and _has_login_for(one, parts.netloc)]
     return parts._replace(netloc=urlsplit(max(logins, key=shared_path)).netloc).geturl() if logins else url

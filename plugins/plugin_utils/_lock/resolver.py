@@ -1,12 +1,10 @@
-"""Fixes on one node all that only the network knows. Nothing is activated, and no component's packages are installed."""
+"""Fixes on one node all that only the network knows. It activates nothing, and installs no driver or toolkit."""
 
 from __future__ import annotations
 
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json
 from .._catalog.recipe import PYTHON, UV, VENV
-from .._planner.entries import asked_options
-from .._planner.locations import is_local
 from .._planner.network import for_packages, job_network
 from .._planner.plan import Plan, make_plan
 from .._planner.python import layers
@@ -20,10 +18,7 @@ from .._run.action import RailyardAction, plain
 from .._run.downloads import download
 from .._workload.image import lock_workload
 from .images import lock_images
-
-# Where it came from, and what the mirror needs to fetch it again.
-_OF_SOURCE = ("what", "model", "reference")
-_OF_RECORD = ("kind", "version", "url", "commit", "submodules", "pins", "package")
+from .section import found_at, section_of
 
 
 class Resolver:
@@ -40,11 +35,7 @@ class Resolver:
             self._origins = plan.work["kept"]["origins"]
             if not (self._download(plan) or self._resolve_packages(plan) or self._stage(plan)):
                 break
-        section = {
-            "components": {step.choice.name: _component(step) for step in plan.steps},
-            "downloads": {source["id"]: _download(source, plan) for source in plan.sources},
-            "packages": self._packages,
-        }
+        section = section_of(plan, self._packages or {})
         return section, {**lock_images(plan), **lock_workload(self._action, plan)}
 
     def _download(self, plan: Plan) -> bool:
@@ -70,7 +61,7 @@ class Resolver:
         if not self._settings.system_changes:
             self._packages = {}
             return False
-        locked, planned = plan.settings.locked.components, {step.choice.name: _component(step) for step in plan.steps}
+        locked, planned = plan.settings.locked.components, {step.choice.name: step.version for step in plan.steps}
         was_locked = plan.settings.locked.packages
         newer = [name for name in planned if name in plan.settings.newer or (was_locked and name not in locked)]
         self._install(plan, (work := resolution_work(plan))["prerequisites"])
@@ -79,7 +70,7 @@ class Resolver:
             self._action.say(f"Warning: {note}")
         self._packages = result["packages"]
         exact = {name: version for name, version in result["versions"].items() if name in planned}
-        if all(planned[name].get("version") == version for name, version in exact.items()) or self._settings.decided:
+        if all(planned[name] == version for name, version in exact.items()) or self._settings.decided:
             return False
         self._settings = self._settings.continuing({"origins": self._origins, "versions": exact})
         self._packages = None
@@ -99,8 +90,8 @@ class Resolver:
         ]
         if packaged or not entries:
             raise RailyardError(
-                f"The downloads of {', '.join(sorted(waiting))} can only be chosen once {', '.join(packaged) or 'the rest'}"
-                f" is installed.\nRun site on {plan.node.host} with no railyard_lock, and then lock."
+                f"The downloads of {', '.join(sorted(waiting))} can only be chosen on a node that has "
+                f"{', '.join(packaged) or 'the stack'}.\nRun site on {plan.node.host} with no railyard_lock, then lock."
             )
         building = [steps[entry["name"]] for entry in entries]
         self._install(plan, [name for step in building for name in [*step.packages, *step.choice.tools(plan.node)]])
@@ -125,34 +116,6 @@ def _is_due(step: Step, source: Json, plan: Plan) -> bool:
     if not source["recorded"]:
         return True
     if source["recorded"].get("kind") == "distro":
-        return not _found_at(source, plan)
+        return not found_at(source, plan)
     # Its packages are read from the file itself.
     return uses_download(step) and not is_on_node(source, plan.node)
-
-
-def _found_at(source: Json, plan: Plan) -> str | None:
-    records = [plan.node.state["sources"].get(source["id"]), plan.settings.locked.record_of(source)]
-    same = (record for record in records if record and record["files"] == source["recorded"]["files"])
-    return next((record["found_at"] for record in same if record.get("found_at")), None)
-
-
-def _component(step: Step) -> Json:
-    offer = step.choice.offer
-    asked = {key: value for key, value in asked_options(step.choice).items() if key in ("source", "sha256")}
-    locked = {"origin": offer.origin.name, "version": step.version, **asked}
-    # A path means nothing on another controller. Its content is among the downloads.
-    return {key: value for key, value in locked.items() if value and not (key == "source" and is_local(value))}
-
-
-def _download(source: Json, plan: Plan) -> Json:
-    record = source["recorded"]
-    locked = {
-        "component": source["name"],
-        **{key: source.get(key) for key in _OF_SOURCE},
-        **{key: record.get(key) for key in _OF_RECORD},
-        "files": {file["name"]: file["sha256"] for file in record["files"]},
-        "requirements": sorted(source["requirements"]) if "requirements" in source else None,
-        "source_package": source.get("package"),
-        "found_at": _found_at(source, plan),
-    }
-    return {key: value for key, value in locked.items() if value is not None}
