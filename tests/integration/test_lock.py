@@ -17,6 +17,7 @@ from support.sources import Site
 slow = pytest.mark.slow
 SECRET = "plant3d-s3cret"
 LOCK, MIRROR = "playbooks/lock.yml", "playbooks/mirror.yml"
+USE = ". /opt/railyard/stacks/default/env.sh; high; one; python -c 'import idna, greeting; print(greeting.WORD)'"
 
 
 def say(name, word):
@@ -134,8 +135,7 @@ def test_a_node_with_no_route_out_converges_from_a_mirror_alone(node, stack, bra
 
             for place in (str(mirror), "file:///mnt/disk"):
                 assert run_playbook("site.yml", gap.hosts(), offline | {"railyard_mirror": place}).rc == 0
-                script = ". /opt/railyard/stacks/default/env.sh; high; one; python -c 'import idna, greeting as g; print(g.WORD)'"
-                assert gap.sh("n1", f"{script}; rm -r /opt/railyard").split() == ["high", "plain", "old", "one"]
+                assert gap.sh("n1", f"{USE}; rm -r /opt/railyard").split() == ["high", "plain", "old", "one"]
 
     server.requests.clear()
     node.sh("rm -r /opt/railyard")

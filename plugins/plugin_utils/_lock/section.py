@@ -37,7 +37,12 @@ def _component(step: Step) -> Json:
 
 
 def _download(source: Json, plan: Plan) -> Json:
-    record = source["recorded"]
+    record = {"kind": source["kind"], **source["recorded"]}
+    # The same file may first have come from a place that the variables no longer name.
+    if record["kind"] == source["kind"] == "url" and not source.get("local"):
+        record["url"] = source["url"]
+    elif source.get("local"):
+        record.update(kind="local", url=None)
     locked = {
         "component": source["name"],
         **{key: source.get(key) for key in _OF_SOURCE},

@@ -36,7 +36,7 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
     ]
     # Only the node that compiles needs the source, and a known source gives the key without a download.
     for step in [step for step in building if _can_wait_for_its_builder(step, node)]:
-        step.entry = {**(step.entry or {}), "downloads": step.sources}
+        step.entry = step.entry and {**step.entry, "downloads": step.sources}
         downloading.remove(step)
     reboot = reboot_due(node.evidence) if settings.reboot and settings.system_changes else []
     by_name = {step.choice.name: step for step in steps}
@@ -83,7 +83,7 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
 
 
 def _can_wait_for_its_builder(step: Step, node: Node) -> bool:
-    is_known = step.entry and not any(source.get("waits") for source in step.sources)
+    is_known = all(source["recorded"] and not source.get("waits") for source in step.sources)
     is_here = all(is_on_node(source, node) for source in step.sources)
     return bool(is_known and step.choice.offer.origin.compiles and not uses_download(step) and not is_here)
 

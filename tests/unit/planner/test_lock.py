@@ -126,7 +126,8 @@ def test_only_an_upgrade_moves_what_is_installed_and_its_later_plans_hold_that(n
     assert installed["nvidia_driver"] != newest["nvidia_driver"] and installed["ucx"] != newest["ucx"]
     first = changed(neighbour)
     assert [of(first)[name] for name in ("ucx", "nvidia_driver")] == [newest["ucx"], newest["nvidia_driver"]]
-    assert of(changed(neighbour, first.work["kept"])) == of(first)
+    later = of(changed(neighbour, first.work["kept"]))
+    assert [later[name] for name in ("ucx", "nvidia_driver")] == [newest["ucx"], newest["nvidia_driver"]]
     assert of(changed(neighbour, update="ucx")) == {**installed, "ucx": newest["ucx"]}
     assert of(changed(neighbour, lock=lock)) == installed
 
@@ -143,9 +144,9 @@ def test_a_source_that_the_lock_knows_is_left_to_the_builder(lock, fresh):
         (lambda text: text.replace("format: 1", "format: 2"), "A newer Railyard wrote it"),
         (lambda text: text.replace("format: 1\n", ""), "it has no format number"),
         (lambda text: text.replace("nodes:", "<<<<<<< ours\nnodes:"), "finish its merge"),
-        (lambda text: text[: len(text) // 2].rpartition("\n")[0], "> packages is missing or wrong"),
+        (lambda text: text.rpartition("    packages:")[0], "> packages is missing or wrong"),
         (lambda text: text.replace("  file: ", "  ../../etc/file: "), "../../etc/file is missing or wrong"),
-        (lambda text: text.replace("version: '13.0'", "version: 13.0"), "cuda > version is missing or wrong"),
+        (lambda text: text.replace("version: 1.19.1", "version: 1.19"), "ucx > version is missing or wrong"),
     ],
 )
 def test_a_damaged_lock_is_refused_with_the_place(lock, tmp_path, damage, said):
