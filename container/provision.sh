@@ -29,6 +29,6 @@ set -- --inventory "${INVENTORY:-localhost,}" --extra-vars "_railyard_since=$sin
 [ -z "$VARIABLES" ] || set -- "$@" --extra-vars "$VARIABLES"
 [ ! -s /run/secrets/railyard ] || set -- "$@" --extra-vars @/run/secrets/railyard
 RAILYARD_BUILDING_IMAGE=1 PYTHONDONTWRITEBYTECODE=1 ANSIBLE_COLLECTIONS_PATH=$tools ANSIBLE_HOME=$tools/home \
-    ANSIBLE_REMOTE_TMP=$tools/tmp ANSIBLE_PIPELINING=true ANSIBLE_DISPLAY_SKIPPED_HOSTS=false \
+    XDG_CACHE_HOME=$tools/cache ANSIBLE_REMOTE_TMP=$tools/tmp ANSIBLE_PIPELINING=true ANSIBLE_DISPLAY_SKIPPED_HOSTS=false \
     $tools/bin/ansible-playbook "$@" "$collection/container/provision.yml" </dev/null
 rm -rf $tools

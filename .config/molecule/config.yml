@@ -24,6 +24,8 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
         - --extra-vars=railyard_output_dir=${MOLECULE_EPHEMERAL_DIRECTORY}/output
+        # A scenario must compile what it tests.
+        - --extra-vars=railyard_cache=none
   playbooks:
     create: ../create.yml
     converge: ../../site.yml

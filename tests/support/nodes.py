@@ -85,14 +85,14 @@ class Node:
         self._directory = STATE / "nodes" / name
 
     @classmethod
-    def start(cls, name_hint, image="bare"):
+    def start(cls, name_hint, image="bare", tag=None):
         # Short, because SSH's control socket lives below this name.
         hint = re.sub(r"[^a-z0-9]+", "-", name_hint.lower())[:20].strip("-")
-        return cls(f"railyard-{hint}-{secrets.token_hex(3)}").create(image)
+        return cls(f"railyard-{hint}-{secrets.token_hex(3)}").create(image, tag)
 
-    def create(self, image="bare"):
-        """Start afresh under this very name."""
-        tag = build_image(image)
+    def create(self, image="bare", tag=None):
+        """Start afresh under this very name. `tag` is a commit of a node of that image."""
+        tag = tag or build_image(image)
         self.remove()
         self._directory.mkdir(parents=True, mode=0o700)
         options = ["--detach", "--init", "--network=host", "--pull=never", "--cap-add=SYS_CHROOT,AUDIT_WRITE"]

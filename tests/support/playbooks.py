@@ -135,6 +135,8 @@ def start_playbook(playbook, hosts, variables=None, *args, cwd=REPOSITORY, env=N
         "ANSIBLE_LOG_PATH": str(scratch / "trace.log"),
         "ANSIBLE_LOG_VERBOSITY": "3",
         "PYTHONUNBUFFERED": "1",
+        # Each run has a build cache of its own, unless the test names one.
+        "XDG_CACHE_HOME": str(scratch / "cache"),
         **{name: str(value) for name, value in (env or {}).items()},
     }
     command = [program / "ansible-playbook" if program.is_dir() else program, "-i", scratch / "inventory.yml"]

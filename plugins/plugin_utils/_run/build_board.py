@@ -1,57 +1,69 @@
-"""Where the hosts of a play agree on who compiles which key, and hand the results over."""
+"""What each host of a play still lacks and is building, from one round to the next."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...module_utils._base.records import Json, fingerprint, write_atomically
-from . import play_run
 
 # One failure may be the node's fault. Two are the build's.
 _FAILURES_THAT_SETTLE_IT = 2
 
 
 class BuildBoard:
-    """A host's view of the board. Each round that a key stays unbuilt, a new builder is elected."""
+    """A host's view of the board."""
 
-    def __init__(self, directory: Path, host: str, plan: str) -> None:
-        self._directory, self._host = directory, host
-        self._own_path = directory / f"host-{fingerprint([host, plan])}.json"
-        own = json.loads(self._own_path.read_bytes()) if self._own_path.exists() else {}
-        self.done: list[str] = own.get("done", [])
+    def __init__(self, directory: Path, host: str, keys: list[str]) -> None:
+        self._directory, self._host, self._keys = directory, host, keys
+        own = self._read(host)
+        own = own if own.get("keys") == keys else {}
+        self.rounds: int = own.get("rounds", 0)
+        self.remaining: list[str] = own.get("remaining", list(keys))
         self.building: Json | None = own.get("building")
-        self._waits: dict[str, int] = own.get("waits", {})
+        # Keys that another node's fresh build did not satisfy.
+        self.alone: list[str] = own.get("alone", [])
+        # What stood in the way of each key, and for how many rounds that has not changed.
+        self.awaited: dict[str, str] = own.get("awaited", {})
+        self.stalled: int = own.get("stalled", 0)
+
+    @property
+    def is_first_round(self) -> bool:
+        return self.rounds == 0
 
     def save(self) -> None:
-        write_atomically(
-            self._own_path, json.dumps({"done": self.done, "building": self.building, "waits": self._waits})
-        )
+        kept = ("rounds", "remaining", "building", "alone", "awaited", "stalled")
+        own = {"keys": self._keys, **{name: vars(self)[name] for name in kept}}
+        write_atomically(self._path(self._host), json.dumps(own))
 
-    def close(self) -> None:
-        self._own_path.unlink(missing_ok=True)
+    def close(self, failed: bool = False) -> None:
+        self._path(self._host).unlink(missing_ok=True)
+        if failed:
+            self._path(self._host).with_suffix(".failed").touch()
 
-    def elect(self, key: str) -> str:
-        """Return the host that compiles the key in this round."""
-        attempt = self._waits.get(key, 0)
-        builder = play_run.claim(self._directory / f"{key}.builder.{attempt}", self._host)
-        self._waits[key] = attempt + 1
-        if builder != self._host:
-            (self._directory / f"{key}.wanted").touch()
-        return builder
+    def has_failed(self, host: str) -> bool:
+        return self._path(host).with_suffix(".failed").exists()
 
-    def is_wanted(self, key: str) -> bool:
-        return (self._directory / f"{key}.wanted").exists()
+    def remaining_of(self, host: str) -> list[str]:
+        return list(self._read(host).get("remaining", []))
 
-    def archive(self, key: str) -> Path:
-        return self._directory / f"{key}.tar.gz"
-
-    def draft(self, key: str) -> Path:
-        return self._directory / f"{key}.{fingerprint(self._host)}.draft"
+    def is_wanted(self, key: str, hosts: Iterable[str]) -> bool:
+        return any(key in self.remaining_of(host) for host in hosts if host != self._host)
 
     def report_failure(self, key: str, message: str) -> None:
-        write_atomically(self._directory / f"{key}.failed.{fingerprint(self._host)}", f"{self._host}: {message}")
+        path = self._directory / f"{fingerprint(key)}.failure.{fingerprint(self._host)}"
+        write_atomically(path, f"{self._host}: {message}")
 
     def settled_failure(self, key: str) -> str | None:
-        failures = sorted(self._directory.glob(f"{key}.failed.*"))
+        failures = sorted(self._directory.glob(f"{fingerprint(key)}.failure.*"))
         return failures[0].read_text("utf-8") if len(failures) >= _FAILURES_THAT_SETTLE_IT else None
+
+    def _path(self, host: str) -> Path:
+        return self._directory / f"host-{fingerprint(str(host))}.json"
+
+    def _read(self, host: str) -> Json:
+        try:
+            return dict(json.loads(self._path(host).read_bytes()))
+        except FileNotFoundError:
+            return {}
