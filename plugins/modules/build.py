@@ -8,8 +8,9 @@ module: build
 short_description: Share out the builds of a play among its hosts
 description:
   - One round is a V(start) task and a V(finish) task. Repeat it while RV(remaining) is not empty.
-  - Of the hosts that planned the same key, one compiles, and the others receive its result in the next round.
-  - No host holds a fork while it waits for another.
+  - What the build cache holds is received. C(railyard_cache) and C(railyard_build_host) apply.
+  - Of the hosts that planned any other key, one compiles, and the others receive its result in the next round.
+  - No host holds a fork while it waits for another host of the play.
 extends_documentation_fragment:
   - railyard.gpu.common
   - railyard.gpu.common.prefix

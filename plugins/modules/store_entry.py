@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: store_entry
 short_description: Build or unpack entries of the store
 description:
-  - Makes each entry that is missing or damaged from its download, or from another node's archive.
+  - Makes each entry that is missing or damaged from its download, or from an archive of the build cache.
   - An entry gets its receipt only if it has the features that were asked for. No stack changes.
 extends_documentation_fragment:
   - railyard.gpu.common
@@ -22,6 +22,10 @@ options:
   export:
     description: The id of an entry to pack for other nodes.
     type: str
+  secret_urls:
+    description: Archives' URLs with credentials, by the id of their entry. M(railyard.gpu.build) fills this in.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""
@@ -39,6 +43,15 @@ archive:
   description: The C(path) and C(sha256) of the packed entry.
   type: dict
   returned: when O(export) is set
+rejected:
+  description: By id, the C(reason) why an entry's archive was not used, and whether it C(is_whole).
+  type: dict
+  returned: when finished
+left_out:
+  description: The ids of those entries, and of the entries that need them.
+  type: list
+  elements: str
+  returned: when finished
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -47,12 +60,13 @@ from ..module_utils._base.job import Job
 from ..module_utils._base.layout import Layout
 from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
 from ..module_utils._base.records import Json
-from ..module_utils._store.entries import export_entry, install_entry, is_intact
+from ..module_utils._store.entries import export_entry, install_entries, is_intact
 
 OPTIONS = {
     **JOB_OPTIONS,
     "entries": {"type": "list", "elements": "dict", "default": []},
     "export": {"type": "str"},
+    "secret_urls": {"type": "dict", "default": {}, "no_log": True},
 }
 
 
@@ -64,9 +78,9 @@ def main() -> None:
         return [entry for entry in module.params["entries"] if not is_intact(layout, entry["id"])]
 
     def work(job: Job) -> Json:
-        for entry in absent():
-            install_entry(job, layout, entry)
-        return {"archive": export_entry(job, layout, module.params["export"])} if module.params["export"] else {}
+        secret_urls, export = module.params["secret_urls"], module.params["export"]
+        result = install_entries(job, layout, [{**one, "secret_url": secret_urls.get(one["id"])} for one in absent()])
+        return {**result, "archive": export_entry(job, layout, export)} if export else result
 
     respond_with_job(module, lambda: [str(layout.store / entry["id"]) for entry in absent()], work)
 

@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -52,9 +53,12 @@ def packer(*arguments, cwd=REPOSITORY, isolated=False, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "AWS_"))}
     environment.update(CHECKPOINT_DISABLE="1", AWS_EC2_METADATA_DISABLED="true", PACKER_NO_COLOR="1")
     environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    # Each bake has a build cache of its own.
+    cache = tempfile.TemporaryDirectory(prefix="railyard-cache-")
+    environment["XDG_CACHE_HOME"] = cache.name
     output = ""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, cwd=cwd, env=environment, **options) as process:
+    with cache, subprocess.Popen(command, cwd=cwd, env=environment, **options) as process:
         for line in process.stdout:
             print(line, end="", flush=True)
             output += line

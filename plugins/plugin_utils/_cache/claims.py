@@ -53,7 +53,7 @@ class Claims:
                 return latest
             path = folder / f"claim.{_number(latest.path) + 1 if latest else 0}"
             record = {**self._identity, "format": FORMAT, "host": host, "token": uuid.uuid4().hex}
-            with directory.draft(folder) as (draft, stream), contextlib.suppress(FileExistsError, FileNotFoundError):
+            with contextlib.suppress(FileNotFoundError), directory.draft(folder) as (draft, stream):
                 stream.write(json.dumps(record).encode())
                 stream.flush()
                 # NFS may report a failure for a link that it made.
@@ -69,7 +69,6 @@ class Claims:
             with contextlib.suppress(OSError):
                 for number in range(_number(claim.path) + 1):
                     claim.path.with_name(f"claim.{number}").unlink(missing_ok=True)
-                claim.path.parent.rmdir()
         self._note(host).unlink(missing_ok=True)
 
     @contextlib.contextmanager
@@ -114,8 +113,9 @@ class Claims:
         elif play_run.has_ended(claim.record):
             return False
         # Both times are the file system's, so the controllers' clocks need not agree.
-        with directory.draft(claim.path.parent) as (_, stream):
+        with contextlib.suppress(FileNotFoundError), directory.draft(claim.path.parent) as (_, stream):
             return abs(os.fstat(stream.fileno()).st_mtime - claim.touched) < STALE_SECONDS
+        return False
 
 
 def _number(path: Path) -> int:
