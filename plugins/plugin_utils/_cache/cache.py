@@ -45,7 +45,9 @@ def known_source(settings: Settings) -> Callable[[str], Json | None]:
 
 
 class BuildCache:
-    def __init__(self, settings: Settings, shared: Path | None = None, say: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, shared: Path | None = None, say: Callable[[str], None] | None = None
+    ) -> None:
         """`shared` is a directory that the forks of the run have in common."""
         self._run, self._shared = settings.run, shared or play_run.shared_directory("cache")
         self._say = say or Display().display

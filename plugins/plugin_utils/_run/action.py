@@ -24,6 +24,7 @@ from ...module_utils._probe.evidence import collect_evidence
 from ...module_utils._probe.reader import TreeReader
 from ...module_utils._snapshot.capture import capture
 from ...module_utils._snapshot.replay import open_root
+from .._cache.cache import known_source
 from .._catalog.catalog import preload
 from .._image.cache import Cache
 from .._planner import spelling
@@ -82,6 +83,7 @@ class RailyardAction(ActionBase):
         settings = settings.relocking() if self.task_vars.get("_railyard_locking") else settings
         local_files = LocalFiles(play_run.shared_directory("files"), settings.image)
         settings = replace(settings, run=play_run.identity()["run"], local_file=local_files)
+        settings = replace(settings, known_source=known_source(settings))
         return settings.as_image() if self.task_vars.get("_railyard_image") else settings
 
     def call(self, module: str, args: Json) -> Json:
