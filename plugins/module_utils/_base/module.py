@@ -48,7 +48,7 @@ def respond_with_job(module: AnsibleModule, differences: Callable[[], list[str]]
     def carry_out(job: Job) -> Json:
         with network.applied(layout, params.get("network") or {}) as notes:
             result = {**describe(), **work(job)}
-        return {**result, "notes": notes} if notes else result
+        return {**result, "notes": [*result.get("notes", []), *notes]} if notes else result
 
     def act() -> Json:
         if module.check_mode:

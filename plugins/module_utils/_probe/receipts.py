@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from .._base.layout import Layout
 from .._base.records import Json, agrees
 from .files import file_drift, read_one_record, read_records
@@ -66,12 +68,12 @@ def built_against(spec: Json, specs: Json) -> dict[str, str]:
     return {name: specs[name].get("version", "") for name in spec.get("built_against", []) if name in specs}
 
 
-def stale_sets(receipts: Json, sets: Json, dropped: list[str]) -> list[str]:
-    """Those that differ from their receipts, and those whose modules are built against one that does."""
+def stale_sets(receipts: Json, sets: Json, dropped: list[str], off_lock: Collection[str] = ()) -> list[str]:
+    """Those that differ from their receipts or the lock, and those whose modules are built against one that does."""
     stale: list[str] = []
     for name, spec in sets.items():
         receipt = receipts.get(name)
         is_current = receipt and agrees(receipt["spec"], spec) and not receipt["drift"] and not receipt["moved"]
-        if not is_current or {*spec.get("built_against", [])} & {*stale, *dropped}:
+        if not is_current or name in off_lock or {*spec.get("built_against", [])} & {*stale, *dropped}:
             stale.append(name)
     return stale

@@ -8,18 +8,23 @@ import re
 import shutil
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from .._base import network
 from .._base.errors import RailyardError
 from .._base.job import CommandError, Job
-from .._base.records import Json, write_atomically
+from .._base.records import Json, file_sha256, write_atomically
 from .._base.redaction import redact
+from .._probe.packages import DPKG_STATUS
 from .._probe.reader import TreeReader
 from .apt_route import mapped
-from .manager import Manager, Transaction
+from .index import control_fields, relations
+from .locked import Versions, has_version
+from .manager import Manager, Transaction, locked_entry
 from .routes import current_route
+from .view import is_local, locked_versions, rooted
 
 PREFERENCES = Path("/etc/apt/preferences.d")
 LOCK_WAIT = 900
@@ -31,6 +36,7 @@ _APT_GET = (
 
 class Apt(Manager):
     family = "deb"
+    unresolvable = ("was not found", "nmet dependencies", "no installation candidate", "Unable to locate package")
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -109,7 +115,7 @@ class Apt(Manager):
         offered: dict[str, list[str]] = {}
         for line in self._query(["apt-cache", "madison", *names]).splitlines() if names else []:
             name, version, index = (cell.strip() for cell in line.split("|"))
-            if index.endswith("Packages") and (not urls or index.split()[0].rstrip("/") in map(_as_read, urls)):
+            if index.endswith("Packages") and (not urls or is_local() or index.split()[0].rstrip("/") in map(_as_read, urls)):
                 offered.setdefault(name, []).append(version)
         return offered
 
@@ -120,29 +126,90 @@ class Apt(Manager):
             lines = re.findall(r"(?m)^(?:Pre-)?Depends: (.*)$", records)
             needs = (re.fullmatch(r"(\S+) \(= (\S+)\)", need.strip()) for line in lines for need in line.split(","))
             needed = {need[1]: need[2] for need in needs if need and need[1] not in exact}
-            offered = self.available(list(needed), [])
-            added = {name: version for name, version in needed.items() if version in offered.get(name, [])}
+            offered, installed = self.available(list(needed), []), self.installed()
+            added = {n: v for n, v in needed.items() if v in offered.get(n, []) or has_version(installed, n, v)}
             exact.update(added)
         return exact
 
+    def newest(self, names: list[str]) -> Versions:
+        policy = self._query(["apt-cache", "policy", *names]) if names else ""
+        found = re.findall(r"(?m)^([^\s:]+):\n +Installed: .*\n +Candidate: (\w\S*)$", policy)
+        return {name: version for name, version in found if name in names}
+
+    def providing(self, needs: list[str]) -> list[str]:
+        return list(self.newest(needs))
+
+    def rehearse(self, transaction: Transaction) -> Versions:
+        trial = self._try("resolving", replace(transaction, reinstall=[]), "--simulate")
+        return dict(re.findall(r"(?m)^Inst ([^\s:]+)\S* (?:\[\S+\] )?\((\S+) ", trial))
+
+    def closure(self, roots: list[str], coming: Versions, leaving: list[str]) -> Versions:
+        installed = self.installed().keys() - set(leaving)
+        present = map(control_fields, (TreeReader().text(DPKG_STATUS) or "").split("\n\n"))
+        shown = self._query(["apt-cache", "show", *_exactly(coming)]) if coming else ""
+        system = {fields["Package"]: fields for fields in present if fields.get("Package") in installed}
+        system.update({fields["Package"]: fields for fields in map(control_fields, shown.split("\n\n")) if fields})
+        provider = {names[0]: n for n in sorted(system, reverse=True) for names in relations(system[n], "Provides")}
+        provider.update({name: name for name in system})
+        found: Versions = {}
+        pending = [[name] for name in roots]
+        while pending:
+            name = next((provider[one] for one in pending.pop() if one in provider), None)
+            if name and name not in found:
+                found[name] = system[name]["Version"]
+                pending += relations(system[name], "Pre-Depends", "Depends")
+        return found
+
+    def _uris(self, packages: Versions) -> dict[str, tuple[str, str, str]]:
+        """The URL of each, the name that apt gives its file, and its SHA-256 where the index has one."""
+        offered = self.available(list(packages), [])
+        asked = _exactly({name: version for name, version in packages.items() if version in offered.get(name, [])})
+        request = ["apt-get", "download", "--print-uris", "-oAcquire::ForceHash=SHA256", *asked]
+        # apt says nothing of a file that is already in the working directory.
+        listing = self.run("finding the files", request, Path("/proc")) if asked else ""
+        rows = re.findall(r"(?m)^'(\S+)' (([^\s_]+)_\S+) \d+ ?(?:SHA256:(\w+))?", listing)
+        return {name: (_plain_url(url), file, sha256) for url, file, name, sha256 in rows}
+
+    def locate(self, packages: Versions) -> Json:
+        uris = self._uris(packages)
+        with tempfile.TemporaryDirectory() as scratch:
+            files = self.fetch({name: packages[name] for name, uri in uris.items() if not uri[2]}, Path(scratch))
+            return {
+                name: locked_entry(packages[name], url, sha256 or file_sha256(files[name]))
+                for name, (url, _, sha256) in uris.items()
+            }
+
+    def fetch(self, packages: Versions, scratch: Path) -> dict[str, Path]:
+        uris = self._uris(packages)
+        archives = self._query(["apt-config", "shell", "AT", "Dir::Cache::Archives/d"]).strip().partition("=")[2]
+        cached = {name: Path(archives.strip("'"), file) for name, (_, file, _) in uris.items()}
+        files = {name: path for name, path in cached.items() if path.is_file() and file_sha256(path) == uris[name][2]}
+        if rest := {name: packages[name] for name in uris if name not in files}:
+            self.run("downloading", [*_APT_GET, "-oAPT::Sandbox::User=root", "download", *_exactly(rest)], scratch)
+        return {**files, **{name: scratch / uris[name][1] for name in rest}}
+
     def download(self, transaction: Transaction) -> None:
+        self._try("downloading", transaction, "--download-only")
+
+    def _try(self, doing: str, transaction: Transaction, option: str) -> str:
         # The real pins must not move yet: an unattended upgrade would follow them.
         with tempfile.TemporaryDirectory() as scratch:
-            if PREFERENCES.is_dir():
-                shutil.copytree(PREFERENCES, scratch, dirs_exist_ok=True)
+            if rooted(PREFERENCES).is_dir():
+                shutil.copytree(rooted(PREFERENCES), scratch, dirs_exist_ok=True)
             for holder, exact in transaction.holds.items():
                 _write_pins(Path(scratch), holder, exact)
             # An earlier set may be about to put a vendor's build in place, which apt can count as a downgrade.
-            options = ["--download-only", "--allow-downgrades", f"-oDir::Etc::PreferencesParts={scratch}"]
-            self._carry_out("downloading", transaction, *options)
+            options = [option, "--allow-downgrades", f"-oDir::Etc::PreferencesParts={scratch}"]
+            return self._carry_out(doing, transaction, *options)
 
     def apply(self, transaction: Transaction) -> None:
         self._carry_out("installing", transaction)
 
-    def _carry_out(self, doing: str, transaction: Transaction, *options: str) -> None:
+    def _carry_out(self, doing: str, transaction: Transaction, *options: str) -> str:
+        output = ""
         if transaction.install or transaction.remove:
             try:
-                self._run_request(doing, transaction, "--no-remove", *options)
+                output = self._run_request(doing, transaction, "--no-remove", *options)
             except CommandError as error:
                 if self._unread and re.search(r"Unable to locate package|no installation candidate", error.output):
                     raise RailyardError(
@@ -153,15 +220,18 @@ class Apt(Manager):
                     raise
                 permission = self._rehearse(transaction, error.output, *options)
                 # Left behind, a removed driver's files in /etc would go on configuring modules and apt.
-                self._run_request(doing, transaction, "--purge", *permission, *options)
+                output = self._run_request(doing, transaction, "--purge", *permission, *options)
         if transaction.reinstall:
             # To apt, another build with the same version number is a downgrade.
             again = ["--no-remove", "--reinstall", *(["--allow-downgrades"] if transaction.exact else [])]
             self.run(doing, [*_APT_GET, *options, *again, "install", "--", *transaction.reinstall])
+        return output
 
     def _rehearse(self, transaction: Transaction, complaint: str, *options: str) -> list[str]:
         """Take from a vendor what is too old, and refuse what the transaction does not allow. Returns apt's options."""
         too_old = [name for name in transaction.if_needed if f"{name} (>" in complaint]
+        # Under a lock, apt takes the locked version from wherever it is.
+        too_old = [name for name in too_old if name not in locked_versions()]
         transaction.unheld.update({name: versions[0] for name, versions in self.available(too_old, []).items()})
         held = {name.partition(":")[0] for name in self._query(["apt-mark", "showhold"]).split()}
         # NVIDIA's images hold libnccl2. apt's permission covers every hold, so the others are guarded here.
@@ -177,7 +247,7 @@ class Apt(Manager):
         self._released |= released
         return permission
 
-    def _run_request(self, doing: str, transaction: Transaction, *options: str) -> None:
+    def _run_request(self, doing: str, transaction: Transaction, *options: str) -> str:
         output = ""
         try:
             output = self.run(doing, _request(transaction, *options))
@@ -187,6 +257,7 @@ class Apt(Manager):
         finally:
             lists = re.findall(r"(?m)^The following (?:NEW )?packages will be \w+:\n((?: .*\n)+)", output)
             transaction.touched.update(re.findall(r"(?<!\S)[a-z0-9][\w.+-]*", "".join(lists)))
+        return output
 
     def undo(self, before: dict[str, Json], touched: set[str]) -> None:
         now = self.installed()
@@ -228,7 +299,21 @@ class Apt(Manager):
 
     def _query(self, argv: list[str]) -> str:
         settings = [f"{name}={value}" for name, value in current_route(self.family).environment.items()]
-        return TreeReader().output(["env", *settings, *argv] if settings else argv) or ""
+        return TreeReader(timeout=LOCK_WAIT).output(["env", *settings, *argv] if settings else argv) or ""
+
+
+def _exactly(packages: Versions) -> list[str]:
+    return [f"{name}={version}" for name, version in packages.items()]
+
+
+def _plain_url(url: str) -> str:
+    """Debian's cloud images name a file that lists their mirrors."""
+    if url.startswith("mirror+file:"):
+        path = Path("/", url.partition(":")[2].lstrip("/"))
+        for listing in (parent for parent in path.parents if parent.is_file()):
+            if first := re.search(r"(?m)^\w+://\S+", TreeReader().text(listing) or ""):
+                return f"{first[0].rstrip('/')}/{path.relative_to(listing)}"
+    return url
 
 
 def _as_read(url: str) -> str:

@@ -11,6 +11,7 @@ from .._probe.packages import is_installed
 from .kernel_modules import explain
 from .manager import Manager, Transaction
 from .receipts import Ledger
+from .view import unlocked
 
 
 class PackageChanges:
@@ -40,7 +41,8 @@ class PackageChanges:
             for name, exact in transaction.holds.items():
                 manager.hold(name, held_before[name], exact)
             try:
-                manager.undo(before, touched | self._changed_since(after_ours))
+                with unlocked():
+                    manager.undo(before, touched | self._changed_since(after_ours))
             except RailyardError as second:
                 raise RailyardError(f"{message}\nThe earlier packages could not be put back. {second}") from error
             ledger.begun -= beginning
@@ -56,12 +58,17 @@ class PackageChanges:
         now = self._manager.installed()
         return set() if earlier is None else {name for name in {*now, *earlier} if now.get(name) != earlier.get(name)}
 
-    def remove(self, candidates: set[str]) -> list[str]:
-        """Remove those that are ours and that nothing else needs. Returns ours that stay."""
-        ours = candidates & self._ledger.installed & self._manager.installed().keys()
-        leaving = set(ours)
+    def removable(self, candidates: set[str]) -> list[str]:
+        """Those that are ours and that nothing else needs."""
+        leaving = candidates & self._ledger.installed & self._manager.installed().keys()
         while leaving and (needed := self._manager.needed_by_others(leaving)):
             leaving -= needed
+        return sorted(leaving)
+
+    def remove(self, candidates: set[str]) -> list[str]:
+        """Returns ours that stay."""
+        ours = candidates & self._ledger.installed & self._manager.installed().keys()
+        leaving = set(self.removable(ours))
         if leaving:
             self._manager.remove(sorted(leaving))
         self._ledger.installed -= leaving

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import re
+import tempfile
 from pathlib import Path
+from typing import Any
 
 from .._base.errors import RailyardError
 from .._base.job import CommandError
-from .._base.records import Json
+from .._base.records import Json, file_sha256
+from .._base.versions import natural_order
 from .._probe.reader import TreeReader
 from .._probe.receipts import VERSION_LOCKS
-from .manager import Manager, Transaction
+from .locked import Versions, lock_name, package_name
+from .manager import Manager, Transaction, locked_entry
+from .view import locked_versions
 
 _DNF = (
     *("dnf", "--setopt=install_weak_deps=False", "--setopt=clean_requirements_on_remove=False"),
@@ -20,9 +26,12 @@ _DNF = (
 _UNLOCKED = (*_DNF, "--disableplugin=versionlock")
 _ROW = re.compile(r"(?m)^ (\S+)\s+(?:x86_64|aarch64|noarch|i686)\s|^ +replacing +(\S+)\.\w+ ")
 
+_COMING = re.compile(r"(?m)^ (\S+)\s+(?:x86_64|aarch64|noarch)\s+(\S+)")
+
 
 class Dnf(Manager):
     family = "rpm"
+    unresolvable = ("Unable to find a match", "Problem", "nothing provides", "filtered out")
 
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:
         """An upgrade that was cut short leaves both versions of a package."""
@@ -50,7 +59,43 @@ class Dnf(Manager):
     def with_exact_dependencies(self, exact: dict[str, str]) -> dict[str, str]:
         return exact
 
-    def _rehearse(self, transaction: Transaction) -> None:
+    def newest(self, names: list[str]) -> Versions:
+        offered = self.available(names, [])
+        return {name: max(offered[name], key=natural_order) for name in names if name in offered}
+
+    def providing(self, needs: list[str]) -> list[str]:
+        return list(self._ask("listing packages", "providing", {}, needs=needs)) if needs else []
+
+    def closure(self, roots: list[str], coming: Versions, leaving: list[str]) -> Versions:
+        found = self._ask("listing dependencies", "closure", coming, roots=roots, replaced=[*coming, *leaving])
+        return {lock_name(name, version): version for name, version in found}
+
+    def _files(self, doing: str, packages: Versions, download: bool) -> Json:
+        names = {(package_name(name, version), version): name for name, version in packages.items()}
+        rows = self._ask(doing, "locate", packages, download=download) if packages else []
+        return {names[row["name"], row["version"]]: row for row in rows}
+
+    def locate(self, packages: Versions) -> Json:
+        rows = self._files("finding the files", packages, False)
+        files = self.fetch({name: row["version"] for name, row in rows.items() if not row["sha256"]}, Path())
+        return {
+            name: locked_entry(row["version"], row["url"], row["sha256"] or file_sha256(files[name]))
+            for name, row in rows.items()
+        }
+
+    def fetch(self, packages: Versions, scratch: Path) -> dict[str, Path]:
+        return {name: Path(row["path"]) for name, row in self._files("downloading", packages, True).items()}
+
+    def _ask(self, doing: str, question: str, packages: Versions, **details: object) -> list[Any]:
+        """Only within a view, which brings the plugin that answers."""
+        pairs = [(package_name(name, version), version) for name, version in packages.items()]
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, "question.json")
+            file.write_text(json.dumps({"question": question, "packages": pairs, **details}), "utf-8")
+            self.run(doing, [*_UNLOCKED, "-y", "railyard", str(file)])
+            return list(json.loads(file.read_bytes()))
+
+    def rehearse(self, transaction: Transaction) -> Versions:
         table = ""
         try:
             if transaction.install:
@@ -62,10 +107,20 @@ class Dnf(Manager):
         removals = "".join(re.findall(r"(?m)^Removing.*:\n(?: .*\n)+", table))
         transaction.check_removals([row[0] or row[1] for row in _ROW.findall(removals)])
         transaction.touched.update([row[0] or row[1] for row in _ROW.findall(table)], transaction.remove)
+        coming = _COMING.findall("".join(re.findall(r"(?m)^(?:Installing|Upgrading|Downgrading).*:\n(?: .*\n)+", table)))
+        # dnf lowers what a locked package needs at an earlier version, whoever installed that.
+        lowered = _COMING.findall("".join(re.findall(r"(?m)^Downgrading.*:\n(?: .*\n)+", table)))
+        named = {*transaction.exact, *transaction.unheld, *transaction.ours}
+        if others := [name for name, _ in lowered if name in locked_versions() and name not in named]:
+            raise RailyardError(
+                f"The locked packages need an earlier {', '.join(others)} than the node has, and Railyard downgrades "
+                "only its own packages.\nLock again with railyard_update, or put the locked versions back yourself."
+            )
+        return {lock_name(name, version): version for name, version in coming}
 
     def _install(self, transaction: Transaction) -> list[str]:
         """A download comes before the locks move, so it must see past them. It must still bring no kernel."""
-        exact = transaction.exact
+        exact = {**transaction.exact, **transaction.unheld}
         names = [f"{name}-{exact[name]}" if name in exact else name for name in transaction.install]
         moves = any(name in exact for name in transaction.install)
         return [
@@ -85,7 +140,7 @@ class Dnf(Manager):
             self.remove(leftovers)
 
     def _carry_out(self, doing: str, transaction: Transaction, *options: str) -> None:
-        self._rehearse(transaction)
+        self.rehearse(transaction)
         if transaction.install:
             self.run(doing, [*self._install(transaction), "-y", *options])
         if transaction.reinstall:

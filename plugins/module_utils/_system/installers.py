@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import platform
 import re
 import shutil
 from abc import ABC, abstractmethod
@@ -16,6 +17,13 @@ from .._probe.reader import TreeReader
 from .local_repository import downloaded_file
 from .manager import Manager
 from .trust import Fetcher
+
+# From install_dependencies in efa_installer.sh, and what Dockerfiles of later releases install ahead of it.
+_EFA_ASKS_FOR = {
+    "deb": "pciutils environment-modules tcl libnl-3-200 libnl-3-dev libnl-route-3-200 libnl-route-3-dev "
+    "udev dmidecode ethtool iproute2 kmod",
+    "rpm": "pciutils rpmdevtools",
+}
 
 
 class Installer(ABC):
@@ -49,6 +57,14 @@ class Installer(ABC):
     def install(self, damaged: list[str]) -> None:
         """Install it, or repair it. `damaged` names packages of its own."""
 
+    def package_files(self, directory: Path) -> list[Path]:
+        """The packages that it has for this node, which it unpacks to `directory`."""
+        return []
+
+    def asks_for(self) -> list[str]:
+        """What it has the package manager install, besides what its packages need."""
+        return []
+
     def packages(self) -> list[str]:
         """The system packages that it put in."""
         return []
@@ -68,10 +84,9 @@ class Efa(Installer):
 
     def install(self, damaged: list[str]) -> None:
         directory = self.layout.work / "efa-installer"
-        self.unpack(directory)
+        here = {path.name: path for path in self._unpack_packages(directory)}
         self.manager.run("running the installer", ["./efa_installer.sh", *self.settings["arguments"]], directory)
         # It skips a package that is there, however damaged, and one that is newer.
-        here = {path.name: path for path in directory.glob(f"*/{self.settings['system']}/**/*.{self.manager.family}")}
         installed = self.manager.installed()
         wrong = [
             str(here[f"{entry}.{self.manager.family}"])
@@ -85,6 +100,18 @@ class Efa(Installer):
             )
             self.manager.run("putting in what it skipped", [*force, *wrong])
         shutil.rmtree(directory)
+
+    def _unpack_packages(self, directory: Path) -> list[Path]:
+        self.unpack(directory)
+        return sorted(directory.glob(f"*/{self.settings['system']}/**/*.{self.manager.family}"))
+
+    def package_files(self, directory: Path) -> list[Path]:
+        # It holds several CPUs' packages, and a DKMS that it leaves out where the node has one.
+        files = self._unpack_packages(directory)
+        return [path for path in files if platform.machine() in path.parts and not path.name.startswith("dkms")]
+
+    def asks_for(self) -> list[str]:
+        return _EFA_ASKS_FOR[self.manager.family].split()
 
     def _recorded(self) -> dict[str, tuple[str, str]]:
         """Its record names package files, without their suffix."""

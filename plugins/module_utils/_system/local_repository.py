@@ -8,6 +8,7 @@ from pathlib import Path
 from .._base.errors import RailyardError
 from .._base.layout import Layout
 from .._base.records import Json, file_sha256, read_record
+from .index import write_index
 from .manager import Manager
 from .openpgp import read_keys
 
@@ -49,13 +50,4 @@ def _index(manager: Manager, directory: Path, bundle: Path) -> None:
     packages = sorted(directory.rglob("*.deb"))
     if not packages or manager.family != "deb":
         raise RailyardError(f"{bundle.name} holds neither a repository nor packages for this system.")
-    stanzas = (
-        manager.run("indexing", ["dpkg-deb", "--field", str(path)]).strip()
-        + f"\nFilename: {path.relative_to(directory)}\nSize: {path.stat().st_size}\nSHA256: {file_sha256(path)}\n"
-        for path in packages
-    )
-    index = directory / "Packages"
-    index.write_text("\n".join(stanzas), "utf-8")
-    checksum = f" {file_sha256(index)} {index.stat().st_size} Packages"
-    release = f"Label: {directory.name}\nDate: Thu, 01 Jan 2026 00:00:00 UTC\nSHA256:\n{checksum}\n"
-    (directory / "Release").write_text(release, "utf-8")
+    write_index(directory, {path: file_sha256(path) for path in packages}, manager.family)

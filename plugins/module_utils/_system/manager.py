@@ -6,15 +6,24 @@ import fnmatch
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from .._base.errors import RailyardError
 from .._base.job import SYSTEM_PATH, Job
 from .._base.records import Json
+from .._base.redaction import redact
 from .._probe.packages import installed_packages
 from .._probe.reader import TreeReader
+from .locked import Versions
 from .routes import routed
+
+
+def locked_entry(version: str, url: str, sha256: str) -> Json:
+    url = redact(url)
+    return {"version": version, "file": unquote(url.rpartition("/")[2]), "url": url, "sha256": sha256}
 
 
 @dataclass
@@ -27,6 +36,7 @@ class Transaction:
     may_remove: list[str] = field(default_factory=list)  # patterns
     if_needed: list[str] = field(default_factory=list)  # taken from a vendor only if nothing else will do
     unheld: dict[str, str] = field(default_factory=dict)  # to be installed at these versions, and not held
+    ours: Collection[str] = ()  # those of the ledger
     touched: set[str] = field(default_factory=set)  # filled in as it is carried out
 
     @property
@@ -51,10 +61,12 @@ class Transaction:
 
 class Manager(ABC):
     family: str
+    unresolvable: tuple[str, ...]  # what it says when the packages on offer cannot meet a request
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.environment = {**os.environ, "PATH": SYSTEM_PATH, "LC_ALL": "C"}
+        self.borrowed: dict[str, list[str]] = {}  # the commands of programs that are not installed
 
     def installed(self) -> dict[str, Json]:
         packages = installed_packages(TreeReader(), self.family)
@@ -64,7 +76,7 @@ class Manager(ABC):
 
     def run(self, doing: str, argv: list[str], cwd: Path | None = None) -> str:
         with routed(self.family) as route:
-            return self.job.run(doing, argv, {**self.environment, **route}, cwd)
+            return self.job.run(doing, [*self.borrowed.get(argv[0], argv[:1]), *argv[1:]], {**self.environment, **route}, cwd)
 
     @abstractmethod
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:
@@ -81,6 +93,30 @@ class Manager(ABC):
     @abstractmethod
     def with_exact_dependencies(self, exact: dict[str, str]) -> dict[str, str]:
         """Add what these packages need at one version, where the package manager would not pick it by itself."""
+
+    @abstractmethod
+    def newest(self, names: list[str]) -> Versions:
+        """The version that each would be installed at."""
+
+    @abstractmethod
+    def providing(self, needs: list[str]) -> list[str]:
+        """Those of these that can be asked for."""
+
+    @abstractmethod
+    def rehearse(self, transaction: Transaction) -> Versions:
+        """What it would install. Here and below, the names are those of a lock."""
+
+    @abstractmethod
+    def closure(self, roots: list[str], coming: Versions, leaving: list[str]) -> Versions:
+        """These packages and all that they need, on the node as it would be after a transaction."""
+
+    @abstractmethod
+    def locate(self, packages: Versions) -> Json:
+        """The `version`, `file`, `url` and `sha256` of each that a repository offers."""
+
+    @abstractmethod
+    def fetch(self, packages: Versions, scratch: Path) -> dict[str, Path]:
+        """The file of each that a repository offers. One that is in the package manager's cache stays there."""
 
     def unfinished(self) -> list[str]:
         """The packages that are neither installed nor absent."""

@@ -19,6 +19,7 @@ from .local_repository import unpack_repository
 from .manager import Manager
 from .openpgp import armour
 from .trust import Fetcher
+from .view import rooted
 
 _HEADER = "# Written by Railyard.\n"
 _SOURCE_FILES = ("/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources")
@@ -35,6 +36,10 @@ _OUR_FILES = {
 
 def repository_files(repository_id: str) -> dict[str, Path]:
     return {kind: Path(pattern.format(repository_id)) for kind, pattern in _OUR_FILES.items()}
+
+
+def _files_in_view(repository_id: str) -> dict[str, Path]:
+    return {kind: rooted(path) for kind, path in repository_files(repository_id).items()}
 
 
 def forget(layout: Layout, repository_id: str) -> None:
@@ -72,7 +77,7 @@ def configured(
     manager: Manager, layout: Layout, fetcher: Fetcher, repositories: list[Json], obsolete: list[str]
 ) -> Iterator[None]:
     """Add repositories and read their indexes. If that or the block fails, all is as it was."""
-    paths = [path for name in [*(r["id"] for r in repositories), *obsolete] for path in repository_files(name).values()]
+    paths = [path for name in [*(r["id"] for r in repositories), *obsolete] for path in _files_in_view(name).values()]
     before = {path: (path.read_bytes(), path.stat().st_mode & 0o777) for path in paths if path.exists()}
     try:
         for path in paths:
@@ -93,7 +98,7 @@ def configured(
 
 
 def _add(manager: Manager, layout: Layout, fetcher: Fetcher, repository: Json) -> None:
-    url, files = address(layout, repository), repository_files(repository["id"])
+    url, files = address(layout, repository), _files_in_view(repository["id"])
     if repository.get("download"):
         keys = unpack_repository(manager, layout, repository)
         repository = {**repository, "suite": "./", "component": None}
@@ -137,4 +142,4 @@ def _prioritise(repository: Json, release: str) -> None:
     pins = [
         f"Package: {' '.join(names)}\nPin: {release}\nPin-Priority: {priority}\n" for names, priority in rules if names
     ]
-    write_atomically(repository_files(repository["id"])["priorities"], _HEADER + "\n".join(pins))
+    write_atomically(_files_in_view(repository["id"])["priorities"], _HEADER + "\n".join(pins))

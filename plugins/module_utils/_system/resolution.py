@@ -10,6 +10,7 @@ from .._base.layout import Layout
 from .._base.records import Json
 from .._base.versions import in_series, natural_order, upstream_version
 from .._probe.packages import is_installed
+from .locked import Versions, differs, with_siblings
 from .manager import Manager, Transaction
 from .repositories import address
 
@@ -34,12 +35,18 @@ def matches(name: str, patterns: list[str]) -> bool:
 
 
 def resolve(
-    manager: Manager, layout: Layout, batch: dict[str, Json], receipts: Json, foreign: Json, ours: Collection[str] = ()
+    manager: Manager,
+    layout: Layout,
+    batch: dict[str, Json],
+    receipts: Json,
+    foreign: Json,
+    ours: Collection[str] = (),
+    locked: Versions | None = None,
 ) -> Transaction:
     """`foreign` has the packages of other installs that each set may take over. `ours` are those of the ledger."""
-    installed = manager.installed()
-    exact = _exact_versions(manager, layout, batch, receipts, installed)
-    transaction = Transaction()
+    installed, locked = manager.installed(), locked or {}
+    exact = _exact_versions(manager, layout, batch, receipts, installed, locked)
+    transaction = Transaction(ours=ours)
     for name, spec in batch.items():
         receipt = receipts.get(name, {})
         others = [p for other, s in batch.items() if other != name for p in s.get("matched", [])]
@@ -47,6 +54,7 @@ def resolve(
         family = {p: version for p, version in exact.items() if matches(p, spec.get("family", [])) and p not in others}
         own = {package: exact[package] for package in spec.get("matched", [])}
         held = {**family, **_bundled(manager, layout, spec, receipt), **manager.with_exact_dependencies(own)}
+        held = {package: locked.get(package, version) for package, version in held.items()}
         # Packages that are only kept where they are stay held throughout.
         transaction.holds[name] = held if own else {p: installed[p]["version"] for p in _kept(spec, installed)}
         # What was removed from a set comes back, also where no package depends on it.
@@ -66,7 +74,18 @@ def resolve(
         ]
         transaction.if_needed += [p for repository in spec.get("repositories", []) for p in repository["avoid"]]
         transaction.may_remove += [*spec.get("supersedes", []), *superseded]
+    fixed = {*transaction.exact, *transaction.remove, *(p for receipt in receipts.values() for p in receipt["held"])}
+    free = {name for name in ours if name not in fixed and differs(installed, name, locked)}
+    # Tools are in no receipt, and stay as they are.
+    named = (p for n, s in batch.items() if "name" in s for p in (*s.get("wanted", []), *_recorded(receipts, n)))
+    transaction.unheld = {name: locked[name] for name in with_siblings(free.intersection(named), installed, free)}
+    transaction.install += list(transaction.unheld)
+    transaction.reinstall = [name for name in transaction.reinstall if name not in transaction.unheld]
     return transaction
+
+
+def _recorded(receipts: Json, name: str) -> list[str]:
+    return list(receipts.get(name, {}).get("packages", []))
 
 
 def _kept(spec: Json, installed: dict[str, Json]) -> list[str]:
@@ -86,27 +105,35 @@ def _is_in_place(installed: dict[str, Json], name: str, version: str | None) -> 
 
 
 def _exact_versions(
-    manager: Manager, layout: Layout, batch: dict[str, Json], receipts: Json, installed: dict[str, Json]
+    manager: Manager,
+    layout: Layout,
+    batch: dict[str, Json],
+    receipts: Json,
+    installed: dict[str, Json],
+    locked: Versions,
 ) -> dict[str, str]:
-    """The newest release that the repositories offer of every matched package, unless one is recorded."""
+    """The newest release that the repositories offer of every matched package, unless one is locked or recorded."""
     matched = [package for spec in batch.values() for package in spec.get("matched", [])]
     if not matched:
         return {}
     leader_name, leader = next(iter(batch.items()))
     urls = [address(layout, repository) for spec in batch.values() for repository in spec.get("repositories", [])]
-    offered = manager.available(matched + [p for spec in batch.values() for p in spec.get("family", [])], urls)
+    patterns = matched + [p for spec in batch.values() for p in spec.get("family", [])]
+    offered = manager.available(patterns, urls)
     # What we installed stays valid after a vendor has withdrawn it.
     recorded = {p: v for name in batch for p, v in receipts.get(name, {}).get("held", {}).items()}
     for package, version in recorded.items():
         if installed.get(package, {}).get("version") == version:
             offered.setdefault(package, []).append(version)
+    offered.update({package: [version] for package, version in locked.items() if matches(package, patterns)})
     fitting = {
         package: [version for version in versions if _fits(version, leader)] for package, versions in offered.items()
     }
     releases = [{upstream_version(version) for version in fitting.get(package, [])} for package in matched]
     common = set.intersection(*releases)
     if not common:
-        raise RailyardError(_no_common_version(leader, matched, offered))
+        advice = "\nThe lock decides their versions: lock again with railyard_update." * bool(locked.keys() & matched)
+        raise RailyardError(_no_common_version(leader, matched, offered) + advice)
     stays = receipts.get(leader_name, {}).get("spec", {}).get("version") == leader["version"]
     kept = recorded if stays else {}
     release = max(common, key=lambda found: (found == upstream_version(kept.get(matched[0], "")), natural_order(found)))

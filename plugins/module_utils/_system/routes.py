@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from .._base import network
 from .._probe.reader import TreeReader
-from . import apt_route, dnf_route
+from . import apt_route, dnf_route, view
 from .route import Route
 
 
@@ -26,13 +27,21 @@ ROUTERS = {
 
 
 def current_route(family: str) -> Route:
-    """Lay out the route for the next command. It is empty in a job with no network settings."""
-    settings, router, reader = network.active(), ROUTERS[family], TreeReader()
+    """Lay out the route for the next command. It is empty in a job with no network settings and no view."""
+    seen = view.active()
+    route = Route() if view.is_local() else _network_route(family)
+    return view.lay_over(seen, family, route) if seen else route
+
+
+def _network_route(family: str) -> Route:
+    settings, router, root = network.active(), ROUTERS[family], view.rooted(Path("/"))
     if settings is None:
         return Route()
+    reader = TreeReader(str(root))
     found = {path: reader.text(path) or "" for pattern in router.read for path in reader.glob(pattern)}
     found.update({path: "" for pattern in router.listed for path in reader.glob(pattern)})
     route = router.route(settings, found)
+    route.copies = {path: (str(view.rooted(Path(old))), edits) for path, (old, edits) in route.copies.items()}
     route.lay_out(settings.directory / "route")
     return route
 
