@@ -6,12 +6,12 @@ from ..module_utils._base.records import Json
 from ..plugin_utils._run.action import RailyardAction
 from ..plugin_utils._run.bootstrap import install_python
 
-OPTIONS = {"command": {"type": "str", "required": True}}
+OPTIONS = {"command": {"type": "str", "required": True}, "locked": {"type": "dict", "default": {}}}
 
 
 class ActionModule(RailyardAction):
     def act(self, args: Json) -> Json:
         self.validate_argument_spec(OPTIONS)
         if not self._task.check_mode:
-            install_python(self, args["command"])
+            install_python(self, args["command"], args.get("locked", {}))
         return {"changed": True}

@@ -66,7 +66,9 @@ class ActionModule(RailyardAction):
         # The store is in the cache, whose space the builder's own plan checks.
         evidence = {**node.evidence, "space": {"prefix": None, "system": None}}
         work = make_plan(self.host, evidence, settings).work
-        packages = json.dumps([base["id"], work["system"]["sets"], work["system"]["tools"]], sort_keys=True)
+        packages = json.dumps(
+            [base["id"], *(work["system"][key] for key in ("sets", "tools", "locked"))], sort_keys=True
+        )
         tag = f"{REPOSITORY}:builder-{fingerprint(shop.without_mirror(packages))}"
         kept = None if options.get("image_refresh") else buildah.inspect(tag)
         buildah.start(BUILDER, (kept or base)["id"], shop.cache.mounts(settings.prefix))

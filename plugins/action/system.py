@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from ..module_utils._base.errors import RailyardError
 from ..module_utils._base.records import Json
-from ..plugin_utils._planner.network import for_packages, job_network
-from ..plugin_utils._planner.repositories import secret_urls
 from ..plugin_utils._run.action import RailyardAction
+from ..plugin_utils._run.package_jobs import follow_package_job
 
 
 class ActionModule(RailyardAction):
     def act(self, args: Json) -> Json:
         settings = self.settings()
-        network = job_network(for_packages(settings.network))
-        args = {"start_services": settings.target != "machine_image", **args}
-        result = self.follow("system", {"secret_urls": secret_urls(settings), "network": network, **args})
-        if result.get("notes") and args.get("state") == "staged":
+        if settings.offline and args.get("state") == "resolved":
+            raise RailyardError("Only the repositories know their packages' versions. Remove railyard_offline.")
+        keep = {"keep": settings.target == "host"} if settings.target else {}
+        args = {"start_services": settings.target != "machine_image", **keep, **args}
+        result = follow_package_job(self, settings, "system", args)
+        if result.get("notes") and args.get("state") != "resolved":
             self.say_once("warning", f"Warning: {' '.join(result['notes'])}")
         return result

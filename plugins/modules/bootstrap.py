@@ -17,6 +17,12 @@ options:
     description: The command that installs Python, as M(railyard.gpu.plan) gives it.
     type: str
     required: true
+  locked:
+    description: >-
+      The lock's packages, as M(railyard.gpu.system) takes them. Python and what it needs come at these versions, and
+      with C(railyard_offline) from the mirror.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""

@@ -49,6 +49,17 @@ options:
     description: What counts as a leftover, and what the flavour leaves out.
     type: dict
     default: {}
+  locked:
+    description: The lock's packages, as M(railyard.gpu.system) takes them.
+    type: dict
+    default: {}
+  offline:
+    description: Read no repository, and take the files of O(locked) from O(mirror).
+    type: bool
+    default: false
+  mirror:
+    description: The mirror's URL. Without it, the module returns RV(lacking) and adds no layer.
+    type: str
   secret_urls:
     description: URLs with credentials, by their public form.
     type: dict
@@ -67,6 +78,11 @@ linked:
   description: The packages, by entry.
   type: dict
   returned: success
+lacking:
+  description: The locked packages whose files the container needs.
+  type: list
+  elements: str
+  returned: with O(offline) and no O(mirror)
 packages:
   description: A hash of the builder's packages.
   type: str
@@ -100,6 +116,9 @@ OPTIONS = {
     "files": {"type": "dict", "default": {}},
     "since": {"type": "float"},
     "rules": {"type": "dict", "default": {}},
+    "locked": {"type": "dict", "default": {}},
+    "offline": {"type": "bool", "default": False},
+    "mirror": {"type": "str", "no_log": True},
     "secret_urls": {"type": "dict", "default": {}, "no_log": True},
 }
 
@@ -116,8 +135,11 @@ def main() -> None:
         }
         if params["retire"]:
             result["packages"] = retire(job, layout)
-        if params["layer"]:
-            add_layer(job, layout, params["layer"], params["rules"], params["secret_urls"])
+        supply = {key: params[key] for key in ("secret_urls", "locked", "offline", "mirror")}
+        # The job's prefix is in the cache, so a file that one layer was sent serves the next.
+        supply["shared_files"] = Layout(params["prefix"]).work / "packages"
+        if params["layer"] and (lacking := add_layer(job, layout, params["layer"], params["rules"], supply)):
+            return {"lacking": lacking}
         if params["final"]:
             result.update(finish_image(job, layout, params["final"]))
         for path, text in params["files"].items():

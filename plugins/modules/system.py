@@ -19,13 +19,18 @@ options:
   state:
     description:
       - V(staged) adds the repositories, finds exact versions, and downloads. If that fails, the repositories go again.
+      - V(downloaded) is V(staged) for a change that is made later. The node's repositories stay as they are.
       - V(present) installs what was staged, configures it, and writes the receipts.
       - V(idle) changes nothing, and fails if a process uses a GPU.
+      - V(resolved) finds the exact packages that a clean node of this base needs for O(sets) and O(tools). It
+        installs nothing, and leaves the node's repositories and package lists alone.
+      - V(absent) takes away every set, the packages that Railyard installed and no other needs, and the kept files.
     type: str
-    choices: [staged, present, idle]
+    choices: [staged, downloaded, present, idle, resolved, absent]
     default: present
   sets:
     description: Each has the name of its C(receipt), and a C(spec) as M(railyard.gpu.plan) describes it.
+      With O(from_kept) it also has C(packages), their versions by name, or all the keys of its earlier receipt.
     type: list
     elements: dict
     default: []
@@ -48,6 +53,34 @@ options:
     type: list
     elements: str
     default: []
+  locked:
+    description:
+      - The lock's packages by name. Each has a C(version) and, from a repository, C(file), C(url) and C(sha256).
+      - No other version of them is installed. A set's own are moved there, if Railyard installed them or holds them.
+    type: dict
+    default: {}
+  newer:
+    description:
+      - With O(state=resolved), the receipts or components that take the newest versions that fit. V(tools) stands for
+        all packages that belong to no set.
+      - The others stay as in O(locked), or else as they are installed.
+    type: list
+    elements: str
+    default: []
+  from_kept:
+    description: Read no repository, and bring O(sets) to their versions from the files that the node has kept.
+    type: bool
+    default: false
+  keep:
+    description: Whether to keep the package files of node-wide sets. By default they are kept, except in a container.
+    type: bool
+  offline:
+    description: Read no repository, and take the files of O(locked) from O(mirror). The action plugin fills this in.
+    type: bool
+    default: false
+  mirror:
+    description: The mirror's URL. Without it, staging returns RV(lacking). The action plugin fills this in.
+    type: str
   start_services:
     description: With V(false), packages cannot start their units. The action plugin sets that for a machine image.
     type: bool
@@ -77,7 +110,25 @@ kept:
   description: Packages that stay because another package needs them.
   type: list
   elements: str
-  returned: when O(state=present)
+  returned: when O(state=present) or O(state=absent)
+versions:
+  description: The exact version of each component whose packages decide it. Empty in check mode.
+  type: dict
+  returned: when O(state=resolved)
+packages:
+  description: The packages, in the form of O(locked). Empty in check mode.
+  type: dict
+  returned: when O(state=resolved)
+lacking:
+  description: The locked packages whose files the node needs. Nothing was staged.
+  type: list
+  elements: str
+  returned: with O(offline) and no O(mirror)
+notes:
+  description: Warnings for the user.
+  type: list
+  elements: str
+  returned: when there are any
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -85,14 +136,25 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._base.job import Job
 from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
 from ..module_utils._base.records import Json
+from ..module_utils._system.locking import Locking
 from ..module_utils._system.sets import SystemSets
 
 OPTIONS = {
     **JOB_OPTIONS,
-    "state": {"type": "str", "choices": ["staged", "present", "idle"], "default": "present"},
+    "state": {
+        "type": "str",
+        "choices": ["staged", "downloaded", "present", "idle", "resolved", "absent"],
+        "default": "present",
+    },
     "sets": {"type": "list", "elements": "dict", "default": []},
-    **{name: {"type": "list", "elements": "str", "default": []} for name in ("tools", "prerequisites", "dropped")},
-    "take_over": {"type": "dict", "default": {}},
+    **{
+        name: {"type": "list", "elements": "str", "default": []}
+        for name in ("tools", "prerequisites", "dropped", "newer")
+    },
+    **{name: {"type": "dict", "default": {}} for name in ("take_over", "locked")},
+    **{name: {"type": "bool", "default": False} for name in ("from_kept", "offline")},
+    "keep": {"type": "bool"},
+    "mirror": {"type": "str", "no_log": True},
     "start_services": {"type": "bool", "default": True},
     "secret_urls": {"type": "dict", "default": {}, "no_log": True},
 }
@@ -100,14 +162,22 @@ OPTIONS = {
 
 def main() -> None:
     module = AnsibleModule(OPTIONS, supports_check_mode=True)
+    params, state = module.params, module.params["state"]
+    if state == "resolved" and module.check_mode:
+        module.exit_json(changed=False, finished=True, versions={}, packages={})
+
+    def differences() -> list[str]:
+        return [] if state == "resolved" else SystemSets(params).differences(state in ("staged", "downloaded"))
 
     def work(job: Job) -> Json:
-        sets = SystemSets(module.params, job)
-        return {"staged": sets.stage, "present": sets.apply, "idle": sets.refuse_reboot_if_in_use}[
-            module.params["state"]
-        ]()
+        if state == "resolved":
+            return Locking(params, job).resolve()
+        sets = SystemSets(params, job)
+        if state in ("staged", "downloaded"):
+            return sets.stage(is_trial=state == "downloaded")
+        return {"present": sets.apply, "absent": sets.remove_all, "idle": sets.refuse_reboot_if_in_use}[state]()
 
-    respond_with_job(module, lambda: SystemSets(module.params).differences(module.params["state"] == "staged"), work)
+    respond_with_job(module, differences, work)
 
 
 if __name__ == "__main__":

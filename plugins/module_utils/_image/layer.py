@@ -24,20 +24,23 @@ from .places import CACHE, STORE_RECEIPTS
 from .runtime import prune_packages, strip_files
 
 
-def add_layer(job: Job, layout: Layout, layer: Json, rules: Json, secret_urls: Json) -> None:
+def add_layer(job: Job, layout: Layout, layer: Json, rules: Json, supply: Json) -> list[str]:
+    """`supply` has the system module's options on where packages come from. Returns those whose files are lacking."""
     # Python's packages then compile to files that do not depend on times, and useradd writes no date of today's.
     os.environ["SOURCE_DATE_EPOCH"] = str(SEALED_TIME)
     layout.work.mkdir(parents=True, exist_ok=True)
-    layout.downloads.symlink_to(CACHE / "downloads")
+    if not layout.downloads.is_symlink():
+        layout.downloads.symlink_to(CACHE / "downloads")
     manager = manager_of(job)
     before = manager.installed()
-    if layer["sets"] or layer["tools"]:
-        _install(job, manager, layout, layer, secret_urls)
+    if (layer["sets"] or layer["tools"]) and (lacking := _install(job, manager, layout, layer, supply)):
+        return lacking
     job.begin(layer["name"], f"layer-{layer['name']}")
     if rules["runtime"] and manager.installed() != before:
         _keep_what_runs(manager, layout, layer, before, rules)
     if layer["entry"]:
         _copy_entry(job, layout, layer, rules)
+    return []
 
 
 def close_layer(job: Job, layout: Layout, rules: Json, since: float) -> None:
@@ -48,19 +51,22 @@ def close_layer(job: Job, layout: Layout, rules: Json, since: float) -> None:
     settle_receipts(layout, installed, since, rules["sealed"])
 
 
-def _install(job: Job, manager: Manager, layout: Layout, layer: Json, secret_urls: Json) -> None:
+def _install(job: Job, manager: Manager, layout: Layout, layer: Json, supply: Json) -> list[str]:
     work = {key: layer[key] for key in ("sets", "tools", "prerequisites", "take_over")}
-    params = {**work, "prefix": str(layout.prefix), "dropped": [], "start_services": False, "secret_urls": secret_urls}
+    params = {**work, **supply, "prefix": str(layout.prefix), "dropped": [], "start_services": False, "keep": False}
     wanted = [*layer["tools"], *(name for one in layer["sets"] for name in one["spec"].get("wanted", []))]
     # On a host the earlier components' repositories would be there, and a package may have to come from them.
-    earlier = [] if all(is_installed(manager.installed(), name) for name in wanted) else layer["earlier_repositories"]
+    has_all = all(is_installed(manager.installed(), name) for name in wanted)
+    earlier = [] if has_all or supply["offline"] else layer["earlier_repositories"]
     if earlier:
         job.begin("packages", "packages-stage")
-        with repositories.configured(manager, layout, Fetcher(job, secret_urls), earlier, []):
+        with repositories.configured(manager, layout, Fetcher(job, supply["secret_urls"]), earlier, []):
             pass
-    SystemSets(params, job).stage()
+    if lacking := SystemSets(params, job).stage().get("lacking"):
+        return list(lacking)
     SystemSets(params, job).apply()
     forget_repositories(layout, earlier)
+    return []
 
 
 def _keep_what_runs(manager: Manager, layout: Layout, layer: Json, before: Json, rules: Json) -> None:

@@ -115,7 +115,9 @@ class Apt(Manager):
         offered: dict[str, list[str]] = {}
         for line in self._query(["apt-cache", "madison", *names]).splitlines() if names else []:
             name, version, index = (cell.strip() for cell in line.split("|"))
-            if index.endswith("Packages") and (not urls or is_local() or index.split()[0].rstrip("/") in map(_as_read, urls)):
+            if index.endswith("Packages") and (
+                not urls or is_local() or index.split()[0].rstrip("/") in map(_as_read, urls)
+            ):
                 offered.setdefault(name, []).append(version)
         return offered
 

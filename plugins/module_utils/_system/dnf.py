@@ -107,7 +107,9 @@ class Dnf(Manager):
         removals = "".join(re.findall(r"(?m)^Removing.*:\n(?: .*\n)+", table))
         transaction.check_removals([row[0] or row[1] for row in _ROW.findall(removals)])
         transaction.touched.update([row[0] or row[1] for row in _ROW.findall(table)], transaction.remove)
-        coming = _COMING.findall("".join(re.findall(r"(?m)^(?:Installing|Upgrading|Downgrading).*:\n(?: .*\n)+", table)))
+        coming = _COMING.findall(
+            "".join(re.findall(r"(?m)^(?:Installing|Upgrading|Downgrading).*:\n(?: .*\n)+", table))
+        )
         # dnf lowers what a locked package needs at an earlier version, whoever installed that.
         lowered = _COMING.findall("".join(re.findall(r"(?m)^Downgrading.*:\n(?: .*\n)+", table)))
         named = {*transaction.exact, *transaction.unheld, *transaction.ours}

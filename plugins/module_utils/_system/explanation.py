@@ -33,7 +33,7 @@ def _reasons(manager: Manager, locked: Json, output: str) -> str:
     offered = manager.locate(wanted)
     if gone := ", ".join(f"{name} {version}" for name, version in wanted.items() if name not in offered):
         if view.is_local():
-            return f"The node has no file of {gone}. Lock again, and run mirror.yml."
+            return f"The node has no file of {gone}. Lock again, and run the playbook mirror."
         return (
             f"The lock has {gone}, which the repositories no longer offer.\n"
             "Lock again with railyard_update, or install from a mirror of this lock with railyard_offline."

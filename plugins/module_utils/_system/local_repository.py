@@ -23,9 +23,9 @@ def downloaded_file(layout: Layout, source_id: str) -> Path:
     return layout.downloads / source_id / record["files"][0]["name"]
 
 
-def unpack_repository(manager: Manager, layout: Layout, repository: Json) -> list[bytes]:
+def unpack_repository(manager: Manager, layout: Layout, repository: Json, home: Path) -> list[bytes]:
     """Return the keys inside. The package is not installed: it would add a source and priorities of its own."""
-    file, home = downloaded_file(layout, repository["download"]), layout.repositories / repository["id"]
+    file = downloaded_file(layout, repository["download"])
     unpacked = layout.work / f"repository-{repository['id']}"
     shutil.rmtree(unpacked, ignore_errors=True)
     unpacked.mkdir(parents=True)
@@ -41,7 +41,7 @@ def unpack_repository(manager: Manager, layout: Layout, repository: Json) -> lis
     if not index:
         _index(manager, unpacked, file)
     shutil.rmtree(home, ignore_errors=True)
-    home.parent.mkdir(exist_ok=True)
+    home.parent.mkdir(parents=True, exist_ok=True)
     (index.parent if index else unpacked).rename(home)
     return list(keys.values()) if index else []
 

@@ -10,6 +10,7 @@ from .._base.errors import RailyardError
 from .._base.records import Json
 
 Versions = dict[str, str]
+PYTHON = "python3"
 # rpm installs several versions of these side by side.
 _SIDE_BY_SIDE = re.compile(r"kernel(-64k|6\.\d+)?(-core|-devel(-matched)?|-modules(-core|-extra)?)?")
 _WORD = re.compile(r"[A-Za-z0-9_][\w.+~^:-]*", re.ASCII)
@@ -88,6 +89,12 @@ def package_versions(receipt: Json, installed: dict[str, Json], ours: Collection
     along = {*with_siblings(own, installed, ours), *receipt.get("brought", [])} - receipt["held"].keys()
     names = sorted({*own, *(name for name in along if name in ours and name in installed)})
     return {name: installed[name]["version"] for name in names}
+
+
+def recorded_versions(receipt: Json) -> Versions:
+    """What `package_versions` gave when the receipt was written. An earlier release recorded only its own packages."""
+    own = movable(receipt, receipt["packages"])
+    return dict(receipt.get("versions") or {name: receipt["packages"][name]["version"] for name in own})
 
 
 def mentioned(names: Collection[str], output: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import shutil
 from pathlib import Path
@@ -19,14 +18,22 @@ from . import repositories, view
 from .explanation import explained
 from .index import read_header
 from .installers import installer_of
-from .locked import Versions, has_version, lock_name, mentioned, movable, package_name, versions_of, with_siblings
+from .locked import (
+    PYTHON,
+    Versions,
+    has_version,
+    lock_name,
+    mentioned,
+    movable,
+    package_name,
+    versions_of,
+    with_siblings,
+)
 from .manager import Transaction
 from .receipts import Ledger
 from .resolution import batches, matches, resolve
 from .sets import TOOLS, manager_of
 from .trust import Fetcher
-
-PYTHON = "python3"
 
 
 class Locking:
@@ -46,10 +53,8 @@ class Locking:
     def resolve(self) -> Json:
         self._job.begin("packages", "packages-resolve")
         renewed = self._unlock()
-        with view.opened(self._layout, self._pins(), is_scratch=True) as self._view:
-            # A repository that came as one file is unpacked beside the one that the node uses.
-            self._layout = copy.copy(self._layout)
-            self._layout.repositories = self._view.directory / "repositories"
+        with view.opened(self._layout, self._pins()) as self._view:
+            view.make_scratch()
             return self._resolve(renewed)
 
     def _pins(self) -> Versions:
@@ -187,7 +192,9 @@ class Locking:
 
     def _describe(self, found: Versions, coming: Versions) -> Json:
         """What no transaction moves stays as it was locked, else as it is installed."""
-        versions = {n: self._locked[n]["version"] if n in self._locked and n not in coming else v for n, v in found.items()}
+        versions = {
+            n: self._locked[n]["version"] if n in self._locked and n not in coming else v for n, v in found.items()
+        }
         offered = self._manager.locate(versions)
         known = {n: e for n, e in self._locked.items() if versions.get(n) == e["version"] and e.get("url")}
         gone = sorted(versions.keys() - offered.keys() - known.keys())
@@ -202,6 +209,6 @@ class Locking:
                 "They stay locked, and a node that lacks them needs a mirror that has them. "
                 "To take newer ones, lock again with railyard_update."
             )
-        inside = f"{self._layout.repositories}/"
+        inside = f"{view.rooted(self._layout.repositories)}/"
         packages = {n: {"version": e["version"]} if inside in e["url"] else e for n, e in offered.items()}
         return {**{name: {"version": versions[name]} for name in ours}, **packages, **known}

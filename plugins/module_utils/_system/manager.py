@@ -76,7 +76,9 @@ class Manager(ABC):
 
     def run(self, doing: str, argv: list[str], cwd: Path | None = None) -> str:
         with routed(self.family) as route:
-            return self.job.run(doing, [*self.borrowed.get(argv[0], argv[:1]), *argv[1:]], {**self.environment, **route}, cwd)
+            return self.job.run(
+                doing, [*self.borrowed.get(argv[0], argv[:1]), *argv[1:]], {**self.environment, **route}, cwd
+            )
 
     @abstractmethod
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:

@@ -51,7 +51,7 @@ def forget(layout: Layout, repository_id: str) -> None:
 def address(layout: Layout, repository: Json) -> str:
     """Where the package manager reads it: at a source that was already configured, if there is one."""
     if repository.get("download"):
-        return f"file:{layout.repositories / repository['id']}"
+        return f"file:{rooted(layout.repositories / repository['id'])}"
     return _adopted(repository) or str(repository["url"])
 
 
@@ -100,7 +100,7 @@ def configured(
 def _add(manager: Manager, layout: Layout, fetcher: Fetcher, repository: Json) -> None:
     url, files = address(layout, repository), _files_in_view(repository["id"])
     if repository.get("download"):
-        keys = unpack_repository(manager, layout, repository)
+        keys = unpack_repository(manager, layout, repository, Path(url.removeprefix("file:")))
         repository = {**repository, "suite": "./", "component": None}
     elif _adopted(repository):
         return

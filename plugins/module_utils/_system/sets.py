@@ -27,7 +27,16 @@ from .dnf import Dnf
 from .explanation import explained
 from .installers import installer_of
 from .local_repository import unpack_repository
-from .locked import Versions, files_needed, has_version, lock_name, off_lock, package_versions, versions_of
+from .locked import (
+    Versions,
+    files_needed,
+    has_version,
+    lock_name,
+    off_lock,
+    package_versions,
+    recorded_versions,
+    versions_of,
+)
 from .manager import Manager, Transaction
 from .receipts import SUPPORT, Ledger, describe_downloads, describe_packages, receipt_path
 from .resolution import batches, is_plain, matches, resolve
@@ -64,7 +73,7 @@ class SystemSets:
         self._params, self._from_kept = params, bool(params.get("from_kept"))
         self._locked: Json = _earlier_packages(params["sets"]) if self._from_kept else params.get("locked", {})
         self._versions, self._is_local = versions_of(self._locked), self._from_kept or bool(params.get("offline"))
-        self._keeps = not probe_machine(TreeReader())["container"] if params["keep"] is None else params["keep"]
+        self._keeps = not probe_machine(TreeReader())["container"] if params.get("keep") is None else params["keep"]
         self._supply = Supply(self._manager, self._layout, params.get("shared_files"))
         self._notes: list[str] = []
         installed, ours = self._manager.installed(), self._ledger.installed
@@ -120,14 +129,22 @@ class SystemSets:
     def _result(self, **values: object) -> Json:
         return {**values, "notes": self._notes} if self._notes else values
 
-    def stage(self) -> Json:
-        """Prove that everything can be had. Only repositories, and what it takes to read them, are added."""
+    def stage(self, is_trial: bool = False) -> Json:
+        """Prove that everything can be had. Only repositories, and what it takes to read them, are added.
+
+        A trial adds the repositories to a scratch configuration, so only its downloads stay.
+        """
         self._job.begin("packages", "packages-stage")
         if self._from_kept:
             self._refuse_if_not_kept()
         elif self._is_local and (lacking := self._stage_from_mirror()):
             return {"lacking": lacking}
         with self._viewed():
+            if self._from_kept:
+                self._refuse_if_any_in_use()
+            self._prepare()
+            if is_trial and not self._is_local:
+                view.make_scratch(keeps_downloads=True)
             self._stage()
         return self._result()
 
@@ -164,30 +181,33 @@ class SystemSets:
         self._supply.fetch(self._params.get("mirror", ""), {name: needed[name] for name in lacking})
         for name, spec in sets.items():
             for repository in (r for r in spec.get("repositories", []) if r.get("download")):
-                unpack_repository(self._manager, self._layout, repository)
-                home = self._layout.repositories / repository["id"]
-                self._supply.take(sorted(home.rglob(f"*.{self._manager.family}")), self._versions)
+                with tempfile.TemporaryDirectory(dir=self._layout.work) as scratch:
+                    unpack_repository(self._manager, self._layout, repository, Path(scratch, "repository"))
+                    self._supply.take(sorted(Path(scratch).rglob(f"*.{self._manager.family}")), self._versions)
             if self._needs_installer(name) and (installer := installer_of(self._manager, self._layout, spec)):
                 with tempfile.TemporaryDirectory(dir=self._layout.work) as scratch:
                     self._supply.take(installer.package_files(Path(scratch, "installer")), self._versions)
         return []
 
-    def _stage(self) -> None:
+    def _prepare(self) -> None:
         self._manager.prepare(bool(self._interrupted), self._ledger.installed)
         if missing := self._missing(self._prerequisites):
             self._manager.refresh([])
             with explained(self._manager, self._locked), self._changes.applied([TOOLS], Transaction(missing), {}):
                 self._ledger.begun.discard(TOOLS)
+
+    def _stage(self) -> None:
         unkept = self._keep_present()
         wanted = {r["id"]: r for spec in self._sets.values() for r in spec.get("repositories", [])}
         if all(map(is_plain, self._sets.values())) and not any(
             self._resolve(batch).changes for batch in self._batches()
         ):
             return self._warn_of(unkept, set())
-        added = (self._manager, self._layout, self._fetcher, list(wanted.values()), self._obsolete())
-        with contextlib.nullcontext() if self._is_local else repositories.configured(*added):
-            with explained(self._manager, self._locked):
-                moving = {name for batch in self._batches() for name in self._stage_batch(batch)}
+        added = repositories.configured(
+            self._manager, self._layout, self._fetcher, [*wanted.values()], self._obsolete()
+        )
+        with contextlib.nullcontext() if self._is_local else added, explained(self._manager, self._locked):
+            moving = {name for batch in self._batches() for name in self._stage_batch(batch)}
         return self._warn_of(unkept, moving)
 
     def _stage_batch(self, batch: dict[str, Json]) -> list[str]:
@@ -242,12 +262,16 @@ class SystemSets:
         before = self._manager.installed()
         with self._viewed(), explained(self._manager, self._locked):
             kept = self._apply()
-        if not self._params.get("shared_files"):
-            self._supply.staged.prune([])
         installed = self._manager.installed()
-        added = [n for n in installed.keys() - before.keys() if lock_name(n, installed[n]["version"]) not in self._locked]
+        if not self._params.get("shared_files"):
+            # On a host, a change that waits for a drain may still need them.
+            waiting = {n: v for n, v in self._versions.items() if self._keeps and not has_version(installed, n, v)}
+            self._supply.staged.prune([waiting])
+        added = [
+            n for n in installed.keys() - before.keys() if lock_name(n, installed[n]["version"]) not in self._locked
+        ]
         if added and self._locked and not self._from_kept:
-            self._notes.append(f"The lock has no version of {', '.join(sorted(added))}. Run lock.yml for this node.")
+            self._notes.append(f"The lock has no version of {', '.join(sorted(added))}. Run the playbook lock here.")
         return self._result(kept=kept)
 
     def remove_all(self) -> Json:
@@ -261,10 +285,7 @@ class SystemSets:
 
     def _apply(self) -> list[str]:
         # Before the first change, so that a busy node is left whole.
-        for name in self._dropped:
-            kernel_modules.refuse_if_in_use(self._previous(name))
-        for batch in self._batches():
-            self._refuse_if_in_use(batch)
+        self._refuse_if_any_in_use()
         specs = [*self._sets.values(), *map(self._previous, self._dropped)]
         configuration = Configuration(self._manager, any(spec.get("running") for spec in specs))
         kept, gone, applied = [], [], {}
@@ -300,6 +321,12 @@ class SystemSets:
         anything = {"devices": _GPU_DEVICES + devices, "running": True}
         kernel_modules.refuse_if_in_use(anything, "The node was not rebooted")
         return {}
+
+    def _refuse_if_any_in_use(self) -> None:
+        for name in self._dropped:
+            kernel_modules.refuse_if_in_use(self._previous(name))
+        for batch in self._batches():
+            self._refuse_if_in_use(batch)
 
     def _refuse_if_in_use(self, batch: dict[str, Json]) -> None:
         def disturbs_jobs(name: str) -> bool:
@@ -386,7 +413,7 @@ class SystemSets:
         # What came along with it goes with it. In a shared transaction that is the leader's.
         is_leader = not is_plain(spec) and next(iter(transaction.holds)) == name
         brought = {*earlier.get("brought", []), *(self._changes.added if is_leader else [])} & installed.keys()
-        return {
+        receipt = {
             "spec": spec,
             "packages": describe_packages(self._manager, spec, list(held)),
             "downloads": describe_downloads(self._layout, spec),
@@ -397,6 +424,8 @@ class SystemSets:
             # A reason to reboot that outlives this boot is a failure, and no reason for another.
             "boot_id": boot_id(TreeReader()) if is_changed or not earlier_boot else earlier_boot,
         }
+        versions = package_versions(receipt, installed, self._ledger.installed)
+        return {**receipt, "versions": versions} if is_node_wide(name) else receipt
 
     def _take_away(self, name: str, configuration: Configuration) -> list[str]:
         """Remove a set, and those of its packages that are ours and that nothing else needs. Returns the others."""
@@ -419,8 +448,9 @@ def is_node_wide(receipt: str) -> bool:
 
 
 def _earlier_packages(sets: Iterable[Json]) -> Json:
-    """In the form of a lock."""
-    return {lock_name(n, v): {"version": v} for one in sets for n, v in one.get("packages", {}).items()}
+    """In the form of a lock. A set has its versions as `packages`, or is a whole receipt."""
+    versions = (recorded_versions(one) if "held" in one else one.get("packages", {}) for one in sets)
+    return {lock_name(name, version): {"version": version} for one in versions for name, version in one.items()}
 
 
 def _packages_of(receipt: Json) -> set[str]:

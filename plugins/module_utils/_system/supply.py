@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._base.errors import RailyardError
 from .._base.layout import Layout
-from .._base.records import Json, file_sha256
+from .._base.records import Json
 from .._fetch.mirror import fetch_from_mirror
 from .index import read_header, write_index
 from .locked import Versions, file_of
@@ -37,8 +36,6 @@ class Supply:
             with tempfile.TemporaryDirectory(dir=self._layout.work) as scratch:
                 path = Path(scratch, "package")
                 fetch_from_mirror(self._manager.job, mirror, file_of(entry), path)
-                if file_sha256(path) != entry["sha256"]:
-                    raise RailyardError(f"The mirror's {entry['file']} is not the locked file. Run mirror.yml again.")
                 self.staged.add(name, entry["version"], path, self._manager.family)
 
     def take(self, files: Iterable[Path], locked: Versions) -> None:

@@ -38,6 +38,7 @@ class View:
     directory: Path
     locked: Versions = field(default_factory=dict)  # no other version of these is on offer
     is_scratch: bool = False  # sources, keys and pins are those below `root`, and the lists are its own
+    keeps_downloads: bool = False  # in the node's own cache, though it is a scratch
     is_local: bool = False  # `repository` is the only source
     authorities: Path | None = None  # for a node that has no certificates yet
 
@@ -82,20 +83,26 @@ def rooted(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def opened(layout: Layout, locked: Versions, is_scratch: bool = False, is_local: bool = False) -> Iterator[View]:
+def opened(layout: Layout, locked: Versions, is_local: bool = False) -> Iterator[View]:
     global _active
-    view = View(layout.work / "view", locked, is_scratch, is_local)
+    view = View(layout.work / "view", locked, is_local=is_local)
     # A job that was killed left its own.
     shutil.rmtree(view.directory, ignore_errors=True)
     view.directory.mkdir(parents=True)
     _active = view
     try:
-        for original in map(Path, _CONFIGURATION if is_scratch else ()):
-            _copy(original)
         yield view
     finally:
         _active = None
         shutil.rmtree(view.directory, ignore_errors=True)
+
+
+def make_scratch(keeps_downloads: bool = False) -> None:
+    """From here on, the open view has a copy of the node's configuration."""
+    assert _active
+    _active.is_scratch, _active.keeps_downloads = True, keeps_downloads
+    for original in map(Path, _CONFIGURATION):
+        _copy(original)
 
 
 def _copy(original: Path) -> None:
@@ -129,6 +136,7 @@ def apt_view(view: View, below: Route, found: dict[str, str]) -> Route:
         route.directories += [view.directory / "lists/partial", view.directory / "archives/partial"]
         settings.update({f"Dir::Cache::{name}": view.directory / f"{name}.bin" for name in ("pkgcache", "srcpkgcache")})
         settings.update({"Dir::State::Lists": view.directory / "lists", "APT::Sandbox::User": "root"})
+    if is_apart and not view.keeps_downloads:
         settings["Dir::Cache::Archives"] = view.directory / "archives"
     if view.is_scratch:
         # A mirror has copies of its own, of all but the pins.
@@ -158,7 +166,7 @@ def dnf_view(view: View, below: Route, found: dict[str, str]) -> Route:
     route.files[home / "plugins/locked.json"] = json.dumps(view.locked)
     if view.locked:
         settings["install_weak_deps"] = False
-    if view.is_scratch or view.is_local:
+    if (view.is_scratch or view.is_local) and not view.keeps_downloads:
         settings["cachedir"] = view.directory / "cache"
     if view.is_scratch and not below.copies:
         settings["reposdir"] = ",".join(f"{view.root}{path}" for path in _DNF_REPOSITORIES)

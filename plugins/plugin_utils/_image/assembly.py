@@ -11,6 +11,7 @@ from ...module_utils import _base
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json, file_sha256, fingerprint
 from ...module_utils._checks.checks import run_checks
+from ...module_utils._system.locked import versions_of
 from .._catalog.catalog import script
 from .._planner.node import Node
 from .._planner.plan import Plan
@@ -43,8 +44,11 @@ class Assembly:
             self._add(layer)
 
     def _add(self, layer: Json) -> None:
+        locked = self._plan.settings.locked_packages
+        has_packages = "install" in layer or layer["sets"] or layer["tools"] or self._rules["runtime"]
         # A mirror's address does not change what a layer holds.
-        inputs = json.dumps([self._top, layer, self._rules, _node_code()], sort_keys=True)
+        versions = versions_of(locked) if has_packages else {}
+        inputs = json.dumps([self._top, layer, versions, self._rules, _node_code()], sort_keys=True)
         tag = f"{REPOSITORY}:{fingerprint(self._shop.without_mirror(inputs))}"
         kept = None if self._options.get("image_refresh") else buildah.inspect(tag)
         self._shop.say(f"layer {layer['title']}: {'reused' if kept else 'making it'}")
@@ -55,8 +59,10 @@ class Assembly:
                 layer = self._with_linked_packages(layer)
             since = self._begin()
             if "install" in layer:
-                self._shop.install_python(layer["install"])
-            self._shop.work(LAYER, layer=None if "install" in layer else layer, rules=self._rules, since=since)
+                self._shop.install_python(layer["install"], locked)
+            self._shop.work(
+                LAYER, layer=None if "install" in layer else layer, locked=locked, rules=self._rules, since=since
+            )
             self._commit(layer["title"], tag)
         self.layers.append({"name": layer["name"], "reused": bool(kept)})
 

@@ -9,13 +9,12 @@ from typing import Any
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json, fingerprint
 from ...module_utils._image.places import CACHE
-from .._planner.network import for_packages, job_network
 from .._planner.node import Node, describe_node
 from .._planner.refusal import Problems
-from .._planner.repositories import secret_urls
 from .._planner.settings import Settings
 from .._run.action import RailyardAction
 from .._run.bootstrap import install_python
+from .._run.package_jobs import follow_package_job
 from . import buildah
 from .buildah import BUILDER, LAYER
 from .cache import Cache, apt_setup
@@ -46,17 +45,17 @@ class Workshop:
     def share_packages(self, role: str, base_id: str) -> None:
         self.run(role, apt_setup(base_id))
 
-    def install_python(self, command: str) -> None:
+    def install_python(self, command: str, locked: Json) -> None:
         with self._inside(LAYER):
-            install_python(self._action, f"env SOURCE_DATE_EPOCH=0 {command}")
+            install_python(self._action, f"env SOURCE_DATE_EPOCH=0 {command}", locked)
 
     def work(self, role: str, **arguments: Any) -> Json:
         """The job's files and logs stay in the cache."""
         settings = self._settings
         place = CACHE / "layers" / fingerprint([settings.image.get(f"image_{key}") for key in ("name", "flavour")])
-        arguments.update(prefix=str(place), stack_prefix=settings.prefix, secret_urls=secret_urls(settings))
+        arguments.update(prefix=str(place), stack_prefix=settings.prefix)
         with self._inside(role):
-            return self._action.follow("layer", {**arguments, "network": job_network(for_packages(settings.network))})
+            return follow_package_job(self._action, settings, "layer", arguments)
 
     def without_mirror(self, text: str) -> str:
         return text.replace(self._settings.mirror.rpartition("@")[2], "") if self._settings.mirror else text

@@ -8,6 +8,7 @@
       prerequisites: "{{ _railyard_system.prerequisites }}"
       take_over: "{{ _railyard_system.take_over }}"
       dropped: "{{ _railyard_system.dropped }}"
+      locked: "{{ _railyard_system.locked }}"
     state: staged
 
 - name: Install and configure
