@@ -70,7 +70,7 @@ def movable(receipt: Json, ours: Collection[str]) -> list[str]:
 
 
 def off_lock(receipt: Json, installed: dict[str, Json], ours: Collection[str], locked: Versions) -> list[str]:
-    return [name for name in movable(receipt, ours) if differs(installed, name, locked)]
+    return [name for name in (movable(receipt, ours) if locked else []) if differs(installed, name, locked)]
 
 
 def differs(installed: dict[str, Json], name: str, locked: Versions) -> bool:
