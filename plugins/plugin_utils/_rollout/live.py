@@ -12,12 +12,16 @@ _ADDITIVE = {"name", "origin", "options", "wanted", "repositories"}
 
 
 def live_work(plan: Plan) -> Json:
-    """The plan's work, less all that would disturb a job. `disruption` says why a drain is needed for the rest."""
+    """The plan's work, less all that would disturb a job. `disruption` says why the rest needs a drain.
+
+    `whole_system` still has every set, for their downloads, and for the `series` that a repository must make exact.
+    """
     work, system = plan.work, plan.work["system"]
     stale = [one["receipt"] for one in system["sets"]]
     steps = {receipt_name(step.choice, work["stack"]): step for step in plan.steps if step.system_set}
     receipts = plan.node.state["system"]
     disturbing = {name: why for name in stale if (why := _disturbance(steps[name], receipts.get(name)))}
+    disturbing = {**{name: moves[0] for name, moves in system.get("off_lock", {}).items()}, **disturbing}
     # The packages that only supported a store entry stay when it leaves.
     leaving = [name for name in [*system.get("dropped", []), *system["dropped_after"]] if SUPPORT not in name]
     disruption = [
@@ -25,8 +29,11 @@ def live_work(plan: Plan) -> Json:
         *(f"the packages of {receipts[name]['spec']['name']} are removed" for name in leaving),
         *(f"a reboot, because {reason}" for reason in work["reboot"]),
     ]
+    specs = [one["spec"] for one in system["sets"] if not plan.settings.offline and not work["install_python"]]
+    series = [s["name"] for s in specs if s.get("resolves") and s["name"] in work["kept"].get("versions", {})]
+    work = {**work, "disruption": disruption, "series": series, "whole_system": system, "downloads_ahead": False}
     if not disruption:
-        return {**work, "disruption": [], "to_download": {}}
+        return work
     waiting = _dependants(plan.steps, {steps[name].choice.name for name in disturbing})
     # A set that only follows another, or that reads a vendor's repository, is applied in the same transaction.
     added = [name for name in stale if steps[name].choice.name not in waiting and _is_plain(steps[name])]
@@ -36,9 +43,10 @@ def live_work(plan: Plan) -> Json:
     # The package manager finishes what was interrupted before it does anything else.
     is_interrupted = bool(set(plan.node.state["ledger"].get("begun", [])) & {*disturbing, *leaving})
     waiting |= _dependants(plan.steps, {steps[name].choice.name for name in stale if name not in added})
+    deferred = [entry for entry in work["entries"] if entry["name"] in waiting or is_interrupted]
+    late = [*work["sources"]["late"], *(source for entry in deferred for source in entry.get("downloads", []))]
     return {
         **work,
-        "disruption": disruption,
         "system": {
             **system,
             "sets": [one for one in system["sets"] if one["receipt"] in added],
@@ -48,10 +56,10 @@ def live_work(plan: Plan) -> Json:
             "missing": missing,
             "pending": bool(added or missing) and not is_interrupted,
         },
-        "to_download": system if system["pending"] and not is_interrupted else {},
-        "sources": {**work["sources"], "late": []} if is_interrupted else work["sources"],
+        "downloads_ahead": bool(stale) and not is_interrupted,
+        "sources": {**work["sources"], "late": [] if is_interrupted else late},
         "absent": [] if is_interrupted else work["absent"],
-        "entries": [entry for entry in work["entries"] if entry["name"] not in waiting and not is_interrupted],
+        "entries": [entry for entry in work["entries"] if entry not in deferred],
         "reboot": [],
         "activate": False,
     }
