@@ -14,7 +14,9 @@ from ..plugin_utils._rollout.schedule import refusals, schedule, without_schedul
 from ..plugin_utils._rollout.variables import Wishes
 from ..plugin_utils._run.action import RailyardAction, plain
 
-_OF_A_HOST = ["join", "observe", "staged", "decide", "begin", "verified", "failed", "recovered", "fate", "judge"]
+_OF_A_HOST = [
+    *("join", "observe", "staged", "decide", "begin", "verified", "failed", "put_back", "recovered", "fate", "judge")
+]
 _OF_ALL = ["schedule", "gate", "summary"]
 OPTIONS = {
     "step": {"type": "str", "choices": [*_OF_A_HOST, *_OF_ALL], "required": True},
@@ -89,8 +91,7 @@ class ActionModule(RailyardAction):
         member.trial, member.stage = self._trial("seen"), "draining"
         return {"drains": bool(member.disruption), "reason": f"upgrading, because {'; '.join(member.disruption)}"[:200]}
 
-    def _begin(self, standing: Json) -> None:
-        self._observe(standing)
+    def _begin(self, _: Json) -> None:
         self.member.trial = self._trial("begun", disruptive=bool(self.member.disruption))
         self.member.stage = "changing"
 
@@ -111,14 +112,13 @@ class ActionModule(RailyardAction):
         else:
             member.error = message
         earlier = member.trial["earlier"] if member.trial and member.stage == "changing" else None
-        return {"earlier": earlier, "checks_again": member.may_stay_in_service}
+        return {"earlier": earlier, "puts_back": bool(earlier), "checks_again": member.may_stay_in_service}
 
-    def _recovered(self, put_back: Json) -> None:
-        """Without `put_back`, the node has passed its checks with the libraries that it had before."""
-        if put_back:
-            self.member.is_put_back = bool(put_back.get("changed"))
-        else:
-            self.member.trial = self._trial("ended")
+    def _put_back(self, switched: Json) -> None:
+        self.member.is_put_back = bool(switched.get("changed"))
+
+    def _recovered(self, _: Json) -> None:
+        self.member.trial = self._trial("ended")
 
     def _fate(self, _: Json) -> Json:
         self.member.outcome, state, reason = self.member.fate()

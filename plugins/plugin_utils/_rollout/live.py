@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...module_utils._base.records import Json, agrees
 from ...module_utils._system.receipts import SUPPORT
 from .._planner.plan import Plan
+from .._planner.sources import is_on_node
 from .._planner.step import Step, receipt_name
 
 # A set with nothing else in its spec only adds what is missing.
@@ -43,8 +44,6 @@ def live_work(plan: Plan) -> Json:
     # The package manager finishes what was interrupted before it does anything else.
     is_interrupted = bool(set(plan.node.state["ledger"].get("begun", [])) & {*disturbing, *leaving})
     waiting |= _dependants(plan.steps, {steps[name].choice.name for name in stale if name not in added})
-    deferred = [entry for entry in work["entries"] if entry["name"] in waiting or is_interrupted]
-    late = [*work["sources"]["late"], *(source for entry in deferred for source in entry.get("downloads", []))]
     return {
         **work,
         "system": {
@@ -57,9 +56,9 @@ def live_work(plan: Plan) -> Json:
             "pending": bool(added or missing) and not is_interrupted,
         },
         "downloads_ahead": bool(stale) and not is_interrupted,
-        "sources": {**work["sources"], "late": [] if is_interrupted else late},
+        "sources": {**work["sources"], "late": [] if is_interrupted else _late_sources(plan, waiting)},
         "absent": [] if is_interrupted else work["absent"],
-        "entries": [entry for entry in work["entries"] if entry not in deferred],
+        "entries": [entry for entry in work["entries"] if entry["name"] not in waiting and not is_interrupted],
         "reboot": [],
         "activate": False,
     }
@@ -79,6 +78,14 @@ def _disturbance(step: Step, receipt: Json | None) -> str | None:
     if not agrees(before, spec):
         return f"the settings of {name} change"
     return f"{name} is repaired" if receipt["drift"] else None
+
+
+def _late_sources(plan: Plan, waiting: set[str]) -> list[Json]:
+    """A source is usually left to the node that compiles it. After a drain, that would be time out of service."""
+    early, late = plan.work["sources"]["early"], plan.work["sources"]["late"]
+    deferred = [source for step in plan.steps if step.builds and step.choice.name in waiting for source in step.sources]
+    absent = [source for source in deferred if not source.get("waits") and not is_on_node(source, plan.node)]
+    return [*late, *(source for source in absent if source not in [*early, *late])]
 
 
 def _is_plain(step: Step) -> bool:

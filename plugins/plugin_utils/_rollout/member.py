@@ -61,12 +61,12 @@ class Member:
             if self.waits_for_reboot:
                 return "reboot due", "left", _short(f"a reboot is due: {'; '.join(self.reboot_due)}")
             return "upgraded", "seen", ""
+        # Without the lease, the drain and the trial may be those of another run which is at work.
+        if self.stage in ("planned", "staged") or (self.stage == "draining" and self.second_error):
+            return "unchanged", "seen", ""
         if self.trial or self.stage == "verified":
             return "failed", "left", _short(f"upgrade failed: {self.error}")
-        if self.stage == "changing":
-            return "failed", "seen", ""
-        # Without the lease, the drain may be that of another run which is at work.
-        return "unchanged", "released" if self.stage == "draining" and not self.second_error else "seen", ""
+        return ("failed", "seen", "") if self.stage == "changing" else ("unchanged", "released", "")
 
 
 def _short(text: str) -> str:

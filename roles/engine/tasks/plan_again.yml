@@ -4,6 +4,7 @@
     roles: "{{ _railyard_roles | default([]) }}"
     first: "{{ _railyard.work.kept }}"
     purpose: resolve
+    live: "{{ _railyard_live | default(false) }}"
   register: _railyard_resolved
 
 - name: Download what this plan lacks
