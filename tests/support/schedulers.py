@@ -35,6 +35,7 @@ SlurmctldLogFile=/var/log/slurmctld.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+SlurmdTimeout=20
 SchedulerParameters=batch_sched_delay=0
 Epilog=/etc/slurm/epilog
 RebootProgram=/bin/true
@@ -125,12 +126,14 @@ class Slurm(_Head):
         self.sh(f"touch /tmp/end-{name}")
         eventually(lambda: self.sh(f"ls /tmp/ended-{name}", check=False))
 
-    def stop_daemon(self, name):
-        self.sh(f"pid=$(cat /run/slurmd-{name}.pid); kill $pid; while kill -0 $pid 2>/dev/null; do sleep 0.1; done")
+    def time_out(self, name):
+        """Stop a node's daemon, until the controller has given the node up."""
+        self.sh(f"kill $(cat /run/slurmd-{name}.pid)")
+        eventually(lambda: "State=DOWN" in self.sh(f"scontrol show node {name}"))
 
     def boot(self, name):
         """Start a node's daemon as after a reboot, which is what Slurm's own option -b is for."""
-        self.sh(f"sleep 2; slurmd -b -N {name}")
+        self.sh(f"slurmd -b -N {name}")
 
 
 class Kubernetes(_Head):
@@ -158,7 +161,7 @@ class Kubernetes(_Head):
         self.sh(self._ENTER + _KUBERNETES.format(token=secrets.token_hex()))
         eventually(lambda: self.kubectl("get namespace default", check=False))
         for name in self.names:
-            self.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}})
+            self.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": {"gpu": "yes"}}})
 
     def kubectl(self, arguments, check=True):
         return self.sh(f"{self._ENTER}kubectl --context=test {arguments}", check)
