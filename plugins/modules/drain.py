@@ -92,10 +92,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.errors import RailyardError
 from ..module_utils._base.records import Json
+from ..module_utils._base.redaction import redact
 from ..module_utils._scheduler.kubernetes import Kubernetes
 from ..module_utils._scheduler.scheduler import ClientError, Scheduler, Standing
 from ..module_utils._scheduler.slurm import Slurm
-from ..module_utils._base.redaction import redact
 
 OPTIONS = {
     "state": {"type": "str", "choices": ["seen", "closed", "empty", "returned", "released", "left"], "required": True},

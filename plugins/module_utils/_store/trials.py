@@ -15,7 +15,9 @@ def trial_path(layout: Layout, stack: str) -> Path:
 def read_trial(layout: Layout, stack: str) -> Json | None:
     path = trial_path(layout, stack)
     # A damaged note no longer says where to go back to, but the node is still unproven.
-    return read_record(path, "earlier", "disruptive") or ({"earlier": None, "disruptive": True} if path.exists() else None)
+    return read_record(path, "earlier", "disruptive") or (
+        {"earlier": None, "disruptive": True} if path.exists() else None
+    )
 
 
 def begin_trial(layout: Layout, stack: str, disruptive: bool) -> Json:

@@ -55,7 +55,9 @@ def schedule(members: list[Member]) -> list[Batch]:
     canaries = [member.host for member in working if member.host in member.canary]
     if working and not canaries:
         # A canary should try the riskiest change, and on a node that is not known to be faulty.
-        canaries = [min(working, key=lambda m: (not m.is_unfinished, not m.disruption, bool(m.other or m.failing))).host]
+        canaries = [
+            min(working, key=lambda m: (not m.is_unfinished, not m.disruption, bool(m.other or m.failing))).host
+        ]
     rest = [member.host for member in working if member.host not in canaries]
     size = batch_size(members[0].batch, len(members))
     batches = [Batch(f"batch {n}", rest[i : i + size]) for n, i in enumerate(range(0, len(rest), size), 1)]

@@ -47,7 +47,9 @@ class Wishes:
             return self.scheduler_node
         is_address = re.fullmatch(r"[\d.]+", host)
         if not re.fullmatch(_NODE_NAME, host, re.ASCII) or (is_address and self.scheduler == "slurm"):
-            raise RailyardError(f"{host} is no name of a node. Set railyard_scheduler_node to its name in the scheduler.")
+            raise RailyardError(
+                f"{host} is no name of a node. Set railyard_scheduler_node to its name in the scheduler."
+            )
         return host.partition(".")[0] if self.scheduler == "slurm" else host.lower()
 
     def drain_options(self, host: str) -> Json:
