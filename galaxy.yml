@@ -21,6 +21,7 @@ build_ignore:
   - .ruff_cache
   - .venv
   - ansible.cfg
+  - awx/context
   - collections
   - molecule
   - packer_cache

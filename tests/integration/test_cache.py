@@ -7,6 +7,8 @@ import time
 
 import pytest
 from support import networks
+from support.images import Workshop
+from support.nodes import build_image
 from support.playbooks import start_playbook
 from support.web import nginx
 
@@ -247,3 +249,21 @@ def test_nodes_fetch_from_a_web_server_and_get_past_its_damage_and_a_killed_buil
         assert "without a result" in result.failure("a")
         assert (nodes.compiled(), nodes.all_say("high")) == (["low"], "high plain")
         assert [path.name[:3] for path in own.glob("entries/*")] == ["low"]
+
+
+@pytest.mark.slow
+def test_hosts_machine_images_and_container_images_share_their_builds(fleet, stack, cache):
+    nodes = fleet("a")
+    nodes.converge(stack("low", cache=str(cache), target="host"))
+    with Workshop(build_image("tools")) as shop:
+        image = shop.build(stack("low", "side", cache=str(cache)))
+        assert (image.compiled, image.says("sh", "-c", "low; side").split()) == (
+            ["side"],
+            ["low", "plain", "side", "plain"],
+        )
+    nodes.wipe()
+    nodes.converge(stack("high", "side", cache=str(cache), target="machine_image"))
+    assert (nodes.compiled(), nodes.all_say("high; side")) == ([], "high plain side plain")
+    nodes.wipe()
+    assert "a: building" not in nodes.converge(stack("high", "side", cache=str(cache), target="host")).text
+    assert nodes.all_say("high; side") == "high plain side plain"

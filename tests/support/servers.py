@@ -146,21 +146,22 @@ class Server(Node):
     """`Server(name)` is one that is already running."""
 
     @classmethod
-    def start(cls, name_hint, image="debian13", kernel_is_running=False, hardware=None):
-        """The two options make it a stand-in for a live host: only files say so, and `uname -r` does not.
+    def start(cls, name_hint, image="debian13", kernel_is_running=False, hardware=None, volumes=()):
+        """Two options make it a stand-in for a live host: only files say so, and `uname -r` does not.
 
         `kernel_is_running` shows the image's kernel in /proc/sys/kernel/osrelease. `hardware` names a node of
         trees.py, whose devices then appear in sysfs, beside an empty /sys/module that a test can write to.
         """
         hint = "".join(letter if letter.isalnum() else "-" for letter in name_hint.lower())[:20].strip("-")
-        return cls(f"railyard-{hint}-{secrets.token_hex(3)}").create(image, kernel_is_running, hardware)
+        return cls(f"railyard-{hint}-{secrets.token_hex(3)}").create(image, kernel_is_running, hardware, volumes)
 
-    def create(self, image="debian13", kernel_is_running=False, hardware=None):
+    def create(self, image="debian13", kernel_is_running=False, hardware=None, volumes=()):
         tag = build_image(image)
         self.remove()
         self._directory.mkdir(parents=True, mode=0o700)
         options = ["--detach", "--systemd=always", "--network=host", "--pull=never", "--env=container=podman"]
         options += ["--cap-add=SYS_CHROOT,AUDIT_WRITE", "--cap-drop=SYS_MODULE,SYS_ADMIN,NET_ADMIN"]
+        options += [f"--volume={volume}" for volume in volumes]
         names = [f"--name={self.name}", f"--hostname={self.name}", f"--add-host={self.name}:127.0.0.1"]
         try:
             _podman("run", *options, *names, tag, "/sbin/init")

@@ -8,6 +8,7 @@ from support.playbooks import REPOSITORY
 NODES = {"example": "hgx-h100", "infiniband": "hgx-h100", "ec2_efa": "p5.48xlarge", "amd_roce": "mi355x"}
 NODES |= {"aws_efa": "p5.48xlarge", "nixl_bench": "hgx-h100", "deepep_training": "hgx-h100"}
 NODES |= {"rocm_ray": "radeon-680m", "rocm_disagg": "mi355x"}
+NODES |= {"ec2_dynamic": "p5.48xlarge", "constructed": "hgx-h100"}
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (REPOSITORY / "inventories").iterdir()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import tarfile
@@ -15,6 +16,8 @@ from .._fetch.url import download
 
 MOST_BYTES = 200 << 30
 MOST_FILES = 2_000_000
+# These say nothing of an archive.
+_OF_THE_NODE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
 
 
 class UnusableError(RailyardError):
@@ -33,6 +36,8 @@ def receive(job: Job, entry: Json, scratch: Path, destination: Path) -> None:
         try:
             download(job, entry.get("secret_url") or entry["archive"], archive, "Check railyard_cache.")
         except RailyardError as error:
+            if getattr(error.__cause__, "errno", None) in _OF_THE_NODE:
+                raise
             raise UnusableError(str(error).removeprefix(f"{job.subject}: ")) from error
     if not archive.is_file() or file_sha256(archive) != entry["archive_sha256"]:
         raise UnusableError("its archive does not have the recorded SHA-256")
@@ -68,5 +73,7 @@ def unpack(archive: Path, destination: Path) -> None:
                     files.add(name)
                 else:
                     raise UnusableError(f"its archive has {member.name!r}, which is no file of the entry")
-    except (tarfile.TarError, EOFError, zlib.error, ValueError) as error:
+    except (tarfile.TarError, EOFError, zlib.error, ValueError, OSError) as error:
+        if getattr(error, "errno", None) in _OF_THE_NODE:
+            raise
         raise UnusableError(f"its archive cannot be unpacked ({error})") from error

@@ -71,6 +71,9 @@ class BuildCache:
         """Act on the directory that is written. Once that has failed, the run's own stands in for it."""
         if self._lasting and self.outlasts_the_run:
             try:
+                # Someone may be pruning the cache just now.
+                with contextlib.suppress(FileNotFoundError):
+                    return act(self._lasting)
                 return act(self._lasting)
             except OSError as error:
                 self._say_once(

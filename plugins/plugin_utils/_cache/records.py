@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from urllib.parse import quote
 
@@ -56,7 +57,8 @@ def parse_source(content: bytes, source_id: str, where: str) -> Json:
 
 
 def _parse(content: bytes, where: str, *required: str) -> Json:
-    record = len(content) <= MOST_RECORD_BYTES and parse_record(content.decode("utf-8", "replace"), where, *required)
-    if not record:
-        raise DamageError("its record is damaged")
-    return record
+    with contextlib.suppress(RecursionError):
+        text = content.decode("utf-8", "replace")
+        if len(content) <= MOST_RECORD_BYTES and (record := parse_record(text, where, *required)):
+            return record
+    raise DamageError("its record is damaged")

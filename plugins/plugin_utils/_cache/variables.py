@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import RailyardError
-from ...module_utils._base.redaction import redact
 from .._planner import spelling
 from .._planner.network import NETWORK, secret_text
 from .._planner.options import Reader
@@ -32,15 +31,15 @@ def _places(name: str, value: Any) -> list[str]:
 def _place(name: str, written: str) -> str:
     if written.lower() in _NONE:
         raise RailyardError(f"{name} lists '{written}' beside other places. Give either none, or the places.")
-    if "://" not in written:
-        if re.match(r"https?:|\[", written, re.I) or "\0" in written:
+    if not re.match(r"\w+://", written):
+        if re.search(r"^(https?:|\[)|://|\0", written, re.I):
             raise RailyardError(f"{name} cannot be read. Give a directory, an https:// URL, a list of them, or none.")
         directory = os.path.abspath(os.path.expanduser(written))
         refuse_if_open_to_all(Path(directory))
         return directory
     if not written.lower().startswith("https://"):
         raise RailyardError(
-            f"{name} has a URL that starts with {redact(written).partition('://')[0]}://. What comes from the cache "
+            f"{name} has a URL that starts with {written.partition('://')[0]}://. What comes from the cache "
             "runs as root, so a server must be reached by https://. Give a directory as a plain path."
         )
     return str(NETWORK["python_index"](name, written))

@@ -299,7 +299,7 @@ def test_an_exported_entry_gives_another_node_the_same_receipt(job, layout, entr
     shutil.rmtree(layout.prefix)
     layout.work.mkdir(parents=True)
     Path(received["archive"]).write_bytes(content[:-1])
-    assert "damaged on its way" in refusal(job, layout, received)
+    assert "does not have the recorded SHA-256" in refusal(job, layout, received)
     Path(received["archive"]).write_bytes(content)
     install(received)
     assert read_record(layout.store_receipts / "demo-1.0-key.json") == receipt

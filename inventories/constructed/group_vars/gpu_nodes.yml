@@ -1,0 +1,2 @@
+---
+railyard_nvidia_driver_version: "580"
