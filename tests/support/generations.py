@@ -14,8 +14,8 @@ from .trees import write_files
 class Prefix:
     """An entry is named like low-1. It has a program that prints that name, a download and a log."""
 
-    def __init__(self, directory, monkeypatch):
-        self.layout = Layout(str(directory / "prefix"))
+    def __init__(self, directory, monkeypatch, name="prefix"):
+        self.layout = Layout(str(directory / name))
         self.job = Job(self.layout.logs)
         self.loader_updates = 0
         monkeypatch.setattr(generations, "PROFILE_FILE", directory / "etc/profile.d/railyard.sh")
@@ -30,15 +30,22 @@ class Prefix:
         if not (layout.store / entry).exists():
             home = write_files(layout.store / entry, {f"bin/{name}": f"#!/bin/sh\necho {entry}\n", "lib/data": entry})
             (home / "bin" / name).chmod(0o755)
-            write_record(layout.source_record(entry), {"id": entry, "files": []})
+            # With a key, the names have the forms that a real prefix has.
+            download = f"{entry}cdef" if entry.count("-") > 1 else entry
+            write_record(layout.source_record(download), {"id": download, "files": []})
             write_files(layout.logs, {f"{entry}.log": ""})
             inputs = {"needs": {other.partition("-")[0]: other for other in needs}}
-            receipt = {"source": {"id": entry}, "inputs": inputs, "needs": list(inputs["needs"]), "files": seal(home)}
+            receipt = {
+                "source": {"id": download},
+                "inputs": inputs,
+                "needs": list(inputs["needs"]),
+                "files": seal(home),
+            }
             write_record(layout.store_receipts / f"{entry}.json", receipt)
 
     def content(self, *entries, node_wide=False):
         def part(entry):
-            name, version = entry.split("-")
+            name, version = entry.split("-")[:2]
             where = {"entry": entry, "home": str(self.layout.store / entry)}
             return {"name": name, "version": version, "origin": "source", "proofs": [], **where}
 

@@ -48,20 +48,23 @@ def note_rollback(layout: Layout, stack: str, number: int, way: list[int] | None
         write_record(_note(layout, stack), {"to": number, "way": way, "newest": newest})
 
 
-def damage(layout: Layout, stack: str, number: int, deep: bool = False) -> list[str]:
-    """How a generation and its store entries differ from their records."""
-    generation, reader = layout.generation(stack, number), TreeReader()
+def damage(layout: Layout, stack: str, number: int, deep: bool, drift: dict[str, list[str]]) -> list[str]:
+    """How a generation and its store entries differ from their records. `drift` remembers that of each entry."""
+    generation = layout.generation(stack, number)
     record = read_generation(generation)
     if not record:
         return [f"{generation / 'generation.json'} is missing or damaged"]
     own = {name: file for name, file in record["files"].items() if generation in Path(name).parents}
-    found = file_drift(reader, "", own, deep)
-    for entry in filter(None, (part["entry"] for part in record["content"]["components"])):
-        if receipt := read_record(layout.store_receipts / f"{entry}.json", "files"):
-            found += file_drift(reader, str(layout.store / entry), receipt["files"], deep)
-        else:
-            found.append(f"the receipt of {entry} is missing or damaged")
-    return found
+    entries = [part["entry"] for part in record["content"]["components"] if part["entry"]]
+    drift.update({entry: _entry_drift(layout, entry, deep) for entry in entries if entry not in drift})
+    return file_drift(TreeReader(), "", own, deep) + [line for entry in entries for line in drift[entry]]
+
+
+def _entry_drift(layout: Layout, entry: str, deep: bool) -> list[str]:
+    receipt = read_record(layout.store_receipts / f"{entry}.json", "files")
+    if not receipt:
+        return [f"the receipt of {entry} is missing or damaged"]
+    return file_drift(TreeReader(), str(layout.store / entry), receipt["files"], deep)
 
 
 def missing_homes(content: Json) -> dict[str, str]:
@@ -93,7 +96,7 @@ def switch_differences(layout: Layout, stack: str, number: int, system_changes: 
 
 def switch(job: Job, layout: Layout, stack: str, number: int, system_changes: bool, deep: bool = False) -> None:
     generation = layout.generation(stack, number)
-    content = whole_content(layout, stack, number, deep)
+    content = _whole_content(layout, stack, number, deep)
     if missing := missing_homes(content):
         raise RailyardError(refusal(stack, number, list(missing.values())))
     note_rollback(layout, stack, number)
@@ -102,11 +105,11 @@ def switch(job: Job, layout: Layout, stack: str, number: int, system_changes: bo
         make_current(job, generation, system_files(layout, generation, content) if system_changes else {})
 
 
-def whole_content(layout: Layout, stack: str, number: int, deep: bool) -> Json:
+def _whole_content(layout: Layout, stack: str, number: int, deep: bool) -> Json:
     if number not in numbers(layout, stack):
         listed = ", ".join(map(str, numbers(layout, stack))) or "none"
         raise RailyardError(f"The stack {stack} has no generation {number}. It has: {listed}.")
-    record, found = read_generation(layout.generation(stack, number)), damage(layout, stack, number, deep)
+    record, found = read_generation(layout.generation(stack, number)), damage(layout, stack, number, deep, {})
     if found or not record:
         raise RailyardError(refusal(stack, number, found))
     return dict(record["content"])

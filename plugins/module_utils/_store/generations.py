@@ -16,7 +16,7 @@ from .._base.records import Json, fingerprint, write_atomically, write_record
 from .._probe.reader import TreeReader
 from .._probe.state import probe_generation
 from .environment import PYTHON_DIRECTORY, VIRTUAL_ENVIRONMENT, changes, shared_libraries, shell_file
-from .history import current_number, next_number, record_system
+from .history import current_number, next_number, record_system, recorded_system
 from .manifest import describe_files, describe_text
 from .modulefile import FAMILY, default_alias, default_version, modulefile
 from .proofs import prove
@@ -35,13 +35,23 @@ def differences(layout: Layout, stack: str, content: Json) -> list[str]:
     return [f"a new generation of {stack}: {members or 'empty'}"]
 
 
-def activate(job: Job, layout: Layout, stack: str, content: Json, lacking: Json | None = None) -> Json:
-    """`lacking` is what the proofs of these same components found before. They then do not run again."""
+def activate(
+    job: Job, layout: Layout, stack: str, content: Json, lacking: Json | None = None, sets: Json | None = None
+) -> Json:
+    """`lacking` is what the proofs of these same components found before. They then do not run again.
+
+    `sets` are the system sets to record. Those of the same components are the same.
+    """
     root = layout.stack(stack)
+    if lacking is not None and sets is None:
+        sets = recorded_system(root / "current")
     if differences(layout, stack, content):
         job.begin(f"stack {stack}", f"stack-{stack}")
         generation = layout.generation(stack, next_number(layout, stack))
         try:
+            generation.mkdir(parents=True)
+            if sets is not None:
+                record_system(generation, sets)
             files = _assemble(job, layout, generation, content, lacking)
         except Exception:
             shutil.rmtree(generation, ignore_errors=True)
@@ -93,7 +103,6 @@ def _linked(generation: Path, content: Json) -> list[Json]:
 
 def _assemble(job: Job, layout: Layout, generation: Path, content: Json, lacking: Json | None) -> dict[Path, str]:
     """Fill a generation, and return the files outside the prefix that go with it."""
-    generation.mkdir(parents=True)
     for part in (part for part in content["components"] if part["entry"]):
         (generation / part["name"]).symlink_to(part["home"])
     parts = _linked(generation, content)
@@ -112,10 +121,10 @@ def _assemble(job: Job, layout: Layout, generation: Path, content: Json, lacking
     for link in links:
         _replace_link(link, f"current/{link.name}")
     module_files = _write_module(layout, generation, modulefile(root.name, generation, parts, entering))
+    own = [path for path in generation.iterdir() if path.name != "system.json"]
     outside = system_files(layout, generation, content)
-    files = describe_files([*generation.iterdir(), *python_files, *links, *module_files])
+    files = describe_files([*own, *python_files, *links, *module_files])
     files.update({str(path): describe_text(text) for path, text in outside.items()})
-    record_system(layout, generation, content)
     record = {"number": int(generation.name), "previous": current_number(layout, root.name), "content": content}
     write_record(generation / "generation.json", {**record, "lacking": lacking, "files": files})
     return outside

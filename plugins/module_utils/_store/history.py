@@ -7,8 +7,6 @@ from pathlib import Path
 
 from .._base.layout import Layout
 from .._base.records import Json, read_record, write_record
-from .._probe.files import read_records
-from .._probe.reader import TreeReader
 
 
 def stack_names(layout: Layout) -> list[str]:
@@ -40,35 +38,8 @@ def read_retired(layout: Layout) -> Json:
     return {"highest": {}, "entries": [], "downloads": [], **(read_record(layout.retired) or {})}
 
 
-def stack_of(receipt_name: str) -> str | None:
-    """None for a node-wide set."""
-    return receipt_name.partition("@")[2] or None
-
-
-def component_of(receipt_name: str) -> str:
-    return receipt_name.partition("@")[0].partition("+")[0]
-
-
-def applied_sets(layout: Layout) -> dict[str, Json]:
-    """The receipts of the system sets, without what describes their files."""
-    receipts = read_records(TreeReader(), layout.system_receipts, "spec", "packages", "held")
-    return {
-        name: {
-            **{key: value for key, value in receipt.items() if key not in ("files", "boot_id", "format")},
-            "packages": {package: {"version": one["version"]} for package, one in receipt["packages"].items()},
-        }
-        for name, receipt in receipts.items()
-    }
-
-
-def record_system(layout: Layout, generation: Path, content: Json) -> None:
-    """In a file of its own, which the probe need not read. The sets of components that have left are about to go."""
-    stack, names = generation.parent.parent.name, {part["name"] for part in content["components"]}
-    sets = {
-        name: receipt
-        for name, receipt in applied_sets(layout).items()
-        if stack_of(name) is None or (stack_of(name) == stack and component_of(name) in names)
-    }
+def record_system(generation: Path, sets: dict[str, Json]) -> None:
+    """In a file of its own, which the probe need not read."""
     write_record(generation / "system.json", {"sets": sets})
 
 
