@@ -85,6 +85,10 @@ class Bench:
         return {**own, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode")}
 
 
+def cpu_seconds(node: Node) -> float:
+    return int(subprocess.check_output(["podman", "stats", "--no-stream", "--format={{.CPUNano}}", node.name])) / 1e9
+
+
 @contextlib.contextmanager
 def new_nodes(count: int, tag: str | None = None) -> Iterator[list[Node]]:
     with contextlib.ExitStack() as stack:

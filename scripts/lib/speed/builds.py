@@ -7,7 +7,7 @@ from typing import Any
 
 from support.nodes import Node
 
-from .bench import Bench, image_of, new_nodes
+from .bench import Bench, cpu_seconds, image_of, new_nodes
 
 # Debian keeps upstream's tarballs. Each has its version, its place on the mirror and its SHA-256.
 SOURCES = {
@@ -48,10 +48,8 @@ def measure(bench: Bench) -> None:
 
 
 def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: Node, by_hand: Node) -> None:
-    cold = bench.play("site.yml", [builder], variables).seconds
-    bench.note(f"site.yml built them in {cold:.1f} s")
-    cached = bench.play("site.yml", [receiver], variables).seconds
-    bench.note(f"site.yml took them from the cache in {cached:.1f} s")
+    cold = _timed(bench, "site.yml, building", "site.yml", builder, variables)
+    cached = _timed(bench, "site.yml, from the cache", "site.yml", receiver, variables)
     if any(_configure_options(receiver, name) for name in SOURCES):
         raise RuntimeError("The second node compiled, and did not use the cache.")
     for name in SOURCES:
@@ -68,12 +66,20 @@ def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: N
         for name, (_, _, sha256) in SOURCES.items()
     )
     playbook = bench.playbook("script", gather_facts=False, tasks=[{"ansible.builtin.shell": {"cmd": script}}])
-    plain = bench.play(playbook, [by_hand], {}).seconds
+    plain = _timed(bench, "the script", playbook, by_hand, {})
     by_hand.sh("/opt/libfabric/bin/fi_info --version; /opt/ucx/bin/ucx_info -v")
     figures = f"{cold:.1f} s against {plain:.1f} s, {cold / plain:.2f} times"
     bench.result("cold-build", figures, "at most 1.1", cold <= 1.1 * plain)
     figures = f"{cached:.1f} s against {plain:.1f} s, {plain / cached:.1f} times faster"
     bench.result("from-cache", figures, "at least 20", plain >= 20 * cached)
+
+
+def _timed(bench: Bench, what: str, playbook: object, node: Node, variables: dict[str, Any]) -> float:
+    before = cpu_seconds(node)
+    run = bench.play(playbook, [node], variables)
+    used = f"{cpu_seconds(node) - before:.1f} s of CPU on the node and {run.cpu_seconds:.1f} s on the controller"
+    bench.note(f"{what}: {run.seconds:.1f} s, with {used}")
+    return run.seconds
 
 
 def _variables(node: Node, optimisation: str) -> dict[str, Any]:
@@ -86,8 +92,8 @@ def _variables(node: Node, optimisation: str) -> dict[str, Any]:
         libfabric_features=["efa", "verbs"],
         libfabric_build_args=[f"CFLAGS={optimisation}"],
         ucx_features=["threads", "verbs"],
-        # This release is older than the node's compiler.
-        ucx_build_args=[f"CFLAGS={optimisation} -Wno-error", f"CXXFLAGS={optimisation} -Wno-error -include cstdint"],
+        # This release is older than the node's compiler, and its configure replaces CXXFLAGS with CFLAGS.
+        ucx_build_args=[f"CFLAGS={optimisation} -Wno-error", "CXX=g++ -include cstdint"],
     )
     return {f"railyard_{name}": value for name, value in settings.items()}
 
