@@ -85,7 +85,7 @@ def _fetch(locked: Json, file: Json, settings: Settings, job: Job, path: Path) -
     elif kind == "environment" and file["name"] == PINS_FILE:
         path.write_text(pins_text(locked["pins"]), "utf-8")
     elif kind in ("wheels", "environment"):
-        get(find_in_index(job, file["name"], address, path.parent))
+        get(find_in_index(job, file["name"], address or settings.network.get("python_index"), path.parent))
     else:
         raise RailyardError(f"{locked['what']} is of the unknown kind {kind}. Upgrade the railyard.gpu collection.")
 

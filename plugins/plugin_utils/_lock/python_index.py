@@ -5,6 +5,10 @@ from __future__ import annotations
 import html
 import posixpath
 import re
+import subprocess
+import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -15,14 +19,13 @@ from ...module_utils._base.redaction import redact
 from ...module_utils._fetch.url import download
 from ...module_utils._fetch.wheels import Pip
 
-_PIP_DEFAULT = "https://pypi.org/simple"
 _FIX = "Check railyard_python_index, and pip's settings on the controller."
 
 
 def find_in_index(job: Job, file_name: str, index: str | None, scratch: Path) -> str:
     """Its URL. Without an `index`, the controller's pip says where to look."""
-    settings = Pip(job, {}, scratch).settings
-    indexes = [index or settings.get("index-url", _PIP_DEFAULT), *settings.get("extra-index-url", "").split()]
+    settings = _pip_settings()
+    indexes = [index or settings.get("index-url") or _pip_default(), *settings.get("extra-index-url", "").split()]
     failures = []
     for url in indexes:
         page = f"{url.rstrip('/')}/{name_and_version(file_name)[0]}/"
@@ -33,6 +36,21 @@ def find_in_index(job: Job, file_name: str, index: str | None, scratch: Path) ->
         except RailyardError as error:
             failures.append(str(error))
     raise RailyardError("\n".join(failures))
+
+
+@cache
+def _pip_settings() -> dict[str, str]:
+    return Pip(Job(Path()), {}, Path(tempfile.gettempdir())).settings
+
+
+@cache
+def _pip_default() -> str:
+    usage = subprocess.run(
+        [sys.executable, "-m", "pip", "download", "--help"], capture_output=True, text=True, env={"COLUMNS": "999"}
+    )
+    if not (found := re.search(r"--index-url.*\(default (\S+)\)", usage.stdout)):
+        raise RailyardError("The controller's Python has no pip to name an index. Set railyard_python_index.")
+    return found[1]
 
 
 def _find(job: Job, page: str, file_name: str, path: Path) -> str | None:
