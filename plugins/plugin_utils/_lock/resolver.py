@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json
+from ...module_utils._system.sets import TOOLS
 from .._catalog.recipe import PYTHON, UV, VENV
-from .._planner.network import for_packages, job_network
 from .._planner.plan import Plan, make_plan
 from .._planner.python import layers
-from .._planner.repositories import secret_urls
 from .._planner.settings import Settings
 from .._planner.sources import is_on_node
 from .._planner.step import Step, with_needs
@@ -16,6 +15,7 @@ from .._planner.system_work import resolution_work, uses_download
 from .._planner.work import DOWNLOAD_TOOLS
 from .._run.action import RailyardAction, plain
 from .._run.downloads import download
+from .._run.package_jobs import follow_package_job
 from .._workload.image import lock_workload
 from .images import lock_images
 from .section import found_at, section_of
@@ -64,8 +64,8 @@ class Resolver:
         locked, planned = plan.settings.locked.components, {step.choice.name: step.version for step in plan.steps}
         was_locked = plan.settings.locked.packages
         newer = [name for name in planned if name in plan.settings.newer or (was_locked and name not in locked)]
-        self._install(plan, (work := resolution_work(plan))["prerequisites"])
-        result = plain(self._system({**work, "state": "resolved", "newer": newer}))
+        newer += [TOOLS] * (plan.settings.catalog.recipes.keys() <= set(plan.settings.newer))
+        result = plain(self._system(plan, {**resolution_work(plan), "state": "resolved", "newer": newer}))
         for note in result.get("notes", []):
             self._action.say(f"Warning: {note}")
         self._packages = result["packages"]
@@ -104,12 +104,11 @@ class Resolver:
         if missing := plan.node.missing(sorted(set(tools))):
             self._action.say(f"installing what it takes to resolve: {' '.join(missing)}")
             for state in ("staged", "present"):
-                self._system({"tools": missing, "locked": plan.settings.locked_packages, "state": state})
+                self._system(plan, {"tools": missing, "state": state})
 
-    def _system(self, args: Json) -> Json:
-        settings = self._settings
-        route = {"secret_urls": secret_urls(settings), "network": job_network(for_packages(settings.network))}
-        return self._action.follow("system", {"prefix": settings.prefix, **route, **args})
+    def _system(self, plan: Plan, args: Json) -> Json:
+        place = {"prefix": plan.work["prefix"], "locked": plan.settings.locked_packages}
+        return follow_package_job(self._action, self._settings, "system", {**place, **args})
 
 
 def _is_due(step: Step, source: Json, plan: Plan) -> bool:
