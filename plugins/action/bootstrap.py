@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..module_utils._base.records import Json
+from ..plugin_utils._history.bootstrap_record import noting_packages
 from ..plugin_utils._run.action import RailyardAction
 from ..plugin_utils._run.bootstrap import install_python
 
@@ -13,5 +14,6 @@ class ActionModule(RailyardAction):
     def act(self, args: Json) -> Json:
         self.validate_argument_spec(OPTIONS)
         if not self._task.check_mode:
-            install_python(self, args["command"], args.get("locked", {}))
+            with noting_packages(self):
+                install_python(self, args["command"], args.get("locked", {}))
         return {"changed": True}

@@ -30,7 +30,7 @@ options:
     default: present
   sets:
     description: Each has the name of its C(receipt), and a C(spec) as M(railyard.gpu.plan) describes it.
-      With O(from_kept) it also has C(packages), their versions by name, or all the keys of its earlier receipt.
+      With O(from_kept) it also has C(packages), their versions by name.
     type: list
     elements: dict
     default: []
@@ -134,8 +134,10 @@ notes:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.job import Job
+from ..module_utils._base.layout import Layout
 from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
 from ..module_utils._base.records import Json
+from ..module_utils._history.system_record import complete_records
 from ..module_utils._system.locking import Locking
 from ..module_utils._system.sets import SystemSets
 
@@ -172,6 +174,8 @@ def main() -> None:
     def work(job: Job) -> Json:
         if state == "resolved":
             return Locking(params, job).resolve()
+        if state == "present":
+            complete_records(Layout(params["prefix"]))
         sets = SystemSets(params, job)
         if state in ("staged", "downloaded"):
             return sets.stage(is_trial=state == "downloaded")

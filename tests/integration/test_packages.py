@@ -134,9 +134,11 @@ def test_offline_the_files_come_from_the_mirror_and_no_repository_is_added(repos
 
 def recorded(node):
     """What a generation keeps of the sets."""
-    names = ("tiny", "gadget")
-    receipts = {name: json.loads(node.sh(f"cat /opt/railyard/receipts/system/{name}.json").stdout) for name in names}
-    return [{"receipt": name, "spec": r["spec"], "packages": r["versions"]} for name, r in receipts.items()]
+    present, sets = versions(node), []
+    for name, packages in {"tiny": ["tiny-dev", "libtiny"], "gadget": ["gadget", "gadget-libs"]}.items():
+        spec = json.loads(node.sh(f"cat /opt/railyard/receipts/system/{name}.json").stdout)["spec"]
+        sets.append({"receipt": name, "spec": spec, "packages": {package: present[package] for package in packages}})
+    return sets
 
 
 @pytest.mark.parametrize("had_kept", [True, False], ids=["kept", "earlier_release"])

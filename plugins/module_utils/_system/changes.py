@@ -9,7 +9,7 @@ from .._base.errors import RailyardError
 from .._base.records import Json
 from .._probe.packages import is_installed
 from .kernel_modules import explain
-from .manager import Manager, Transaction
+from .manager import Manager, Transaction, is_kernel
 from .receipts import Ledger
 from .view import unlocked
 
@@ -59,8 +59,9 @@ class PackageChanges:
         return set() if earlier is None else {name for name in {*now, *earlier} if now.get(name) != earlier.get(name)}
 
     def removable(self, candidates: set[str]) -> list[str]:
-        """Those that are ours and that nothing else needs."""
-        leaving = candidates & self._ledger.installed & self._manager.installed().keys()
+        """Those that are ours and that nothing else needs. A kernel that came along may be the one that runs."""
+        leaving = {name for name in candidates & self._ledger.installed if not is_kernel(name)}
+        leaving &= self._manager.installed().keys()
         while leaving and (needed := self._manager.needed_by_others(leaving)):
             leaving -= needed
         return sorted(leaving)

@@ -91,12 +91,6 @@ def package_versions(receipt: Json, installed: dict[str, Json], ours: Collection
     return {name: installed[name]["version"] for name in names}
 
 
-def recorded_versions(receipt: Json) -> Versions:
-    """What `package_versions` gave when the receipt was written. An earlier release recorded only its own packages."""
-    own = movable(receipt, receipt["packages"])
-    return dict(receipt.get("versions") or {name: receipt["packages"][name]["version"] for name in own})
-
-
 def mentioned(names: Collection[str], output: str) -> list[str]:
     """The packages that a package manager's complaint speaks of."""
     return [name for name in names if re.search(rf"(?<![\w.+/-]){re.escape(name)}(?![\w.+]|-\D)", output)]

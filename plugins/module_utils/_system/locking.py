@@ -159,6 +159,7 @@ class Locking:
         while True:
             transaction = self._transaction(renewed, [*self._tools, *needs])
             transaction.install = [name for name in dict.fromkeys(transaction.install) if name not in bundled]
+            transaction.unheld = {name: v for name, v in transaction.unheld.items() if name not in bundled}
             try:
                 return transaction, self._manager.rehearse(transaction)
             except CommandError as error:

@@ -20,6 +20,8 @@ from .._probe.reader import TreeReader
 from .locked import Versions
 from .routes import routed
 
+is_kernel = re.compile(r"linux-image-|kernel(-core|-64k-core|6\.\d+)?$").match
+
 
 def locked_entry(version: str, url: str, sha256: str) -> Json:
     url = redact(url)
@@ -51,7 +53,6 @@ class Transaction:
     def check_removals(self, names: list[str]) -> None:
         """No permission covers a kernel."""
         allowed = self.remove + self.may_remove
-        is_kernel = re.compile(r"linux-image-|kernel(-core|-64k-core|6\.\d+)?$").match
         if others := [n for n in names if is_kernel(n) or not any(fnmatch.fnmatch(n, pattern) for pattern in allowed)]:
             raise RailyardError(
                 f"This change would remove packages that are not Railyard's: {', '.join(sorted(others))}.\n"

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import tempfile
-from collections.abc import Iterable, Iterator
+import os
+import sys
 from pathlib import Path
 
-from .._base.errors import RailyardError
-from .._base.job import CommandError, Job
+from .._base.job import Job
 from .._base.layout import Layout
 from .._base.records import Json, write_record
 from .._base.versions import upstream_version
@@ -16,7 +15,7 @@ from .._probe.kernel import boot_id
 from .._probe.packages import is_installed
 from .._probe.reader import TreeReader
 from .._probe.receipts import built_against, probe_system_receipts, stale_sets
-from .._probe.system import probe_machine, probe_os
+from .._probe.system import probe_os
 from .._store.manifest import describe_files
 from . import kernel_modules, repositories, view
 from .application import apply_application
@@ -25,18 +24,8 @@ from .changes import PackageChanges
 from .configuration import Configuration
 from .dnf import Dnf
 from .explanation import explained
-from .installers import installer_of
-from .local_repository import unpack_repository
-from .locked import (
-    Versions,
-    files_needed,
-    has_version,
-    lock_name,
-    off_lock,
-    package_versions,
-    recorded_versions,
-    versions_of,
-)
+from .installers import Efa, Installer, installer_of
+from .locked import PYTHON, off_lock
 from .manager import Manager, Transaction
 from .receipts import SUPPORT, Ledger, describe_downloads, describe_packages, receipt_path
 from .resolution import batches, is_plain, matches, resolve
@@ -68,22 +57,20 @@ class SystemSets:
         self._foreign, self._prerequisites, self._tools = (params[k] for k in ("take_over", "prerequisites", "tools"))
         self._receipts = self._read_receipts()
         sets = {one["receipt"]: one["spec"] for one in params["sets"]}
-        dropped = reversed(self._receipts) if params.get("state") == "absent" else params["dropped"]
+        self._removes_all = params.get("state") == "absent"
+        dropped = reversed(self._receipts) if self._removes_all else params["dropped"]
         self._dropped = [name for name in dropped if name in self._receipts]
-        self._params, self._from_kept = params, bool(params.get("from_kept"))
-        self._locked: Json = _earlier_packages(params["sets"]) if self._from_kept else params.get("locked", {})
-        self._versions, self._is_local = versions_of(self._locked), self._from_kept or bool(params.get("offline"))
-        self._keeps = not probe_machine(TreeReader())["container"] if params.get("keep") is None else params["keep"]
-        self._supply = Supply(self._manager, self._layout, params.get("shared_files"))
-        self._notes: list[str] = []
+        self._supply = Supply(self._manager, self._layout, self._ledger, params)
         installed, ours = self._manager.installed(), self._ledger.installed
-        moving = [name for name, r in self._receipts.items() if off_lock(r, installed, ours, self._versions)]
+        moving = [name for name, r in self._receipts.items() if off_lock(r, installed, ours, self._supply.versions)]
         stale = stale_sets(self._receipts, sets, self._dropped, moving)
         self._sets = {name: spec for name, spec in sets.items() if name in stale or name in self._foreign}
         self._to_restart: set[str] = set()
         # What the node will hold. Each spec gains its exact version when it is applied.
         kept = {name: receipt["spec"] for name, receipt in self._receipts.items() if name not in self._dropped}
         self._specs = {**kept, **self._sets}
+        if any(isinstance(installer, Efa) for installer in self._installers()):
+            self._supply.leave_to_installer()
 
     def _read_receipts(self) -> Json:
         return probe_system_receipts(TreeReader(), self._layout, self._manager.installed(), deep=False)
@@ -104,149 +91,80 @@ class SystemSets:
             *(f"install {name}" for name in self._missing(wanted)),
             *(f"set up {name}" for name in self._sets),
             *(f"take away {name}" for name in self._dropped),
-            *(f"remove {name}" for name in self._removable()),
+            *(f"remove {name}" for name in (self._changes.removable(self._all_ours()) if self._removes_all else [])),
         ]
-
-    def _removable(self) -> list[str]:
-        return self._changes.removable(self._ledger.installed) if self._params.get("state") == "absent" else []
 
     def _batches(self) -> list[dict[str, Json]]:
         return batches({TOOLS: {"wanted": self._tools}, **self._sets})
 
     def _resolve(self, batch: dict[str, Json]) -> Transaction:
-        ours = self._ledger.installed
-        return resolve(self._manager, self._layout, batch, self._receipts, self._foreign, ours, self._versions)
+        ours, locked = self._ledger.installed, self._supply.versions
+        return resolve(self._manager, self._layout, batch, self._receipts, self._foreign, ours, locked)
 
-    @contextlib.contextmanager
-    def _viewed(self) -> Iterator[None]:
-        """A package with no URL comes with a download, and until that is installed the distribution's may stand in."""
-        pins = {n: v for n, v in self._versions.items() if self._from_kept or self._locked[n].get("url")}
-        with view.opened(self._layout, pins, is_local=self._is_local) as seen:
-            if self._is_local:
-                self._supply.publish(seen.repository)
-            yield
+    def _installers(self) -> list[Installer]:
+        """Those that have to run."""
+        due = (spec for name, spec in self._sets.items() if spec.get("installer") and self._needs_installer(name))
+        return list(filter(None, (installer_of(self._manager, self._layout, spec) for spec in due)))
 
     def _result(self, **values: object) -> Json:
-        return {**values, "notes": self._notes} if self._notes else values
+        return {**values, "notes": self._supply.notes} if self._supply.notes else values
 
     def stage(self, is_trial: bool = False) -> Json:
         """Prove that everything can be had. Only repositories, and what it takes to read them, are added.
 
         A trial adds the repositories to a scratch configuration, so only its downloads stay.
         """
+        supply, has_work = self._supply, self._interrupted or self.differences(staging=True)
         self._job.begin("packages", "packages-stage")
-        if self._from_kept:
-            self._refuse_if_not_kept()
-        elif self._is_local and (lacking := self._stage_from_mirror()):
-            return {"lacking": lacking}
-        with self._viewed():
-            if self._from_kept:
+        if supply.is_from_kept:
+            supply.refuse_if_not_kept(self._sets, self._receipts, self._installers())
+        elif supply.is_local and has_work:
+            lacking = supply.stage_from_mirror(self._sets, self._receipts, self._installers())
+            if lacking:
+                return {"lacking": lacking}
+        with supply.viewed():
+            if supply.is_from_kept:
                 self._refuse_if_any_in_use()
             self._prepare()
-            if is_trial and not self._is_local:
+            if is_trial and not supply.is_local:
                 view.make_scratch(keeps_downloads=True)
-            self._stage()
+            # First, because the change may replace the repositories that their files come from.
+            supply.keep_present({n: r for n, r in self._receipts.items() if n in (*self._sets, *self._dropped)})
+            leaving = [package for name in self._dropped for package in _packages_of(self._receipts[name])]
+            supply.warn_of_unkept([*self._download(leaving), *leaving])
         return self._result()
-
-    def _refuse_if_not_kept(self) -> None:
-        installed, ours = self._manager.installed(), self._ledger.installed
-        earlier = _earlier_packages(one for one in self._params["sets"] if one["receipt"] in self._sets)
-        needed = {n: self._versions[n] for n in earlier if not has_version(installed, n, self._versions[n])}
-        pinned = {name for receipt in self._receipts.values() for name in receipt["held"]}
-        missing = [
-            f"{name} {version}"
-            for name, version in needed.items()
-            if (name in ours or name in pinned or name not in installed) and not self._supply.kept.find(name, version)
-        ]
-        missing += [
-            f"the download of {spec['name']} {spec['version']}"
-            for name, spec in self._sets.items()
-            if self._needs_installer(name) and not self._layout.source_record(spec["download"]).exists()
-        ]
-        if missing:
-            raise RailyardError(
-                f"The node has not kept {', '.join(missing)}, and nothing was changed.\n"
-                "Set the earlier versions in the variables, and run site.yml, which downloads them."
-            )
-
-    def _stage_from_mirror(self) -> list[str]:
-        """Returns the locked packages that are lacking, if the mirror's address is not known yet."""
-        installed, sets = self._manager.installed(), self._sets
-        if not self._interrupted and not self.differences(staging=True):
-            return []
-        needed = files_needed(self._locked, installed, sets, self._receipts)
-        lacking = self._supply.lacking(needed)
-        if lacking and not self._params.get("mirror"):
-            return lacking
-        self._supply.fetch(self._params.get("mirror", ""), {name: needed[name] for name in lacking})
-        for name, spec in sets.items():
-            for repository in (r for r in spec.get("repositories", []) if r.get("download")):
-                with tempfile.TemporaryDirectory(dir=self._layout.work) as scratch:
-                    unpack_repository(self._manager, self._layout, repository, Path(scratch, "repository"))
-                    self._supply.take(sorted(Path(scratch).rglob(f"*.{self._manager.family}")), self._versions)
-            if self._needs_installer(name) and (installer := installer_of(self._manager, self._layout, spec)):
-                with tempfile.TemporaryDirectory(dir=self._layout.work) as scratch:
-                    self._supply.take(installer.package_files(Path(scratch, "installer")), self._versions)
-        return []
 
     def _prepare(self) -> None:
         self._manager.prepare(bool(self._interrupted), self._ledger.installed)
         if missing := self._missing(self._prerequisites):
             self._manager.refresh([])
-            with explained(self._manager, self._locked), self._changes.applied([TOOLS], Transaction(missing), {}):
+            with (
+                explained(self._manager, self._supply.locked),
+                self._changes.applied([TOOLS], Transaction(missing), {}),
+            ):
                 self._ledger.begun.discard(TOOLS)
 
-    def _stage(self) -> None:
-        unkept = self._keep_present()
+    def _download(self, leaving: list[str]) -> list[str]:
+        """Returns the packages that will be installed, moved or removed."""
+        manager, supply, moving = self._manager, self._supply, []
+        is_all_plain = all(map(is_plain, self._sets.values()))
+        if is_all_plain and not any(self._resolve(batch).changes for batch in self._batches()):
+            return []
         wanted = {r["id"]: r for spec in self._sets.values() for r in spec.get("repositories", [])}
-        if all(map(is_plain, self._sets.values())) and not any(
-            self._resolve(batch).changes for batch in self._batches()
-        ):
-            return self._warn_of(unkept, set())
-        added = repositories.configured(
-            self._manager, self._layout, self._fetcher, [*wanted.values()], self._obsolete()
-        )
-        with contextlib.nullcontext() if self._is_local else added, explained(self._manager, self._locked):
-            moving = {name for batch in self._batches() for name in self._stage_batch(batch)}
-        return self._warn_of(unkept, moving)
-
-    def _stage_batch(self, batch: dict[str, Json]) -> list[str]:
-        """Returns the packages that it will install, move or remove."""
-        transaction = self._resolve(batch)
-        # What is about to be taken away may stand in the way.
-        transaction.may_remove += [p for name in self._dropped for p in _packages_of(self._receipts[name])]
-        self._manager.download(transaction)
-        if self._is_local:
-            # An installer's signature was checked when it was locked, or first installed.
-            return [*transaction.install, *transaction.remove]
-        for installer in filter(None, (installer_of(self._manager, self._layout, s) for s in batch.values())):
-            installer.verify(self._fetcher)
-        if self._keeps and any(map(is_node_wide, batch)) and transaction.changes:
-            again = {name: version for name, version in transaction.exact.items() if name in transaction.reinstall}
-            self._supply.stage({**again, **self._manager.rehearse(transaction)})
-        return [*transaction.install, *transaction.remove]
-
-    def _keep_present(self) -> Versions:
-        """An earlier release, or a machine image, kept no files. Returns those that cannot be had any more."""
-        changing = [name for name in (*self._sets, *self._dropped) if name in self._receipts]
-        unkept = {n: v for n, v in self._to_keep(changing, self._receipts).items() if not self._supply.kept.has(n, v)}
-        if unkept and not self._is_local:
-            # Now, because the change may replace the repositories that they came from.
-            with contextlib.suppress(CommandError), view.unlocked():
-                self._manager.refresh([])
-                self._supply.stage(unkept)
-        self._supply.keep(unkept)
-        return {name: version for name, version in unkept.items() if not self._supply.kept.has(name, version)}
-
-    def _to_keep(self, names: Iterable[str], receipts: Json) -> Versions:
-        installed, ours = self._manager.installed(), self._ledger.installed
-        kept = [receipts[name] for name in names if self._keeps and is_node_wide(name)]
-        return {name: version for r in kept for name, version in package_versions(r, installed, ours).items()}
-
-    def _warn_of(self, unkept: Versions, moving: set[str]) -> None:
-        moving |= {name for dropped in self._dropped for name in _packages_of(self._receipts[dropped])}
-        if lost := [f"{name} {version}" for name, version in unkept.items() if name in moving]:
-            self._notes.append(f"The files of {', '.join(lost)} cannot be had, so rollback cannot bring them back.")
+        added = repositories.configured(manager, self._layout, self._fetcher, [*wanted.values()], self._obsolete())
+        with contextlib.nullcontext() if supply.is_local else added, explained(manager, supply.locked):
+            for batch in self._batches():
+                transaction = self._resolve(batch)
+                # What is about to be taken away may stand in the way.
+                transaction.may_remove += leaving
+                manager.download(transaction)
+                supply.stage_to_keep(batch.keys() - {TOOLS}, transaction)
+                moving += [*transaction.install, *transaction.remove]
+                # With no network, the signature was checked when the installer was locked, or first installed.
+                for spec in [] if supply.is_local else batch.values():
+                    if installer := installer_of(manager, self._layout, spec):
+                        installer.verify(self._fetcher)
+        return moving
 
     def _obsolete(self) -> list[str]:
         """The repositories that no set uses once this change is made."""
@@ -260,28 +178,22 @@ class SystemSets:
     def apply(self) -> Json:
         self._job.begin("packages", "packages")
         before = self._manager.installed()
-        with self._viewed(), explained(self._manager, self._locked):
+        with self._supply.viewed(), explained(self._manager, self._supply.locked):
             kept = self._apply()
-        installed = self._manager.installed()
-        if not self._params.get("shared_files"):
-            # On a host, a change that waits for a drain may still need them.
-            waiting = {n: v for n, v in self._versions.items() if self._keeps and not has_version(installed, n, v)}
-            self._supply.staged.prune([waiting])
-        added = [
-            n for n in installed.keys() - before.keys() if lock_name(n, installed[n]["version"]) not in self._locked
-        ]
-        if added and self._locked and not self._from_kept:
-            self._notes.append(f"The lock has no version of {', '.join(sorted(added))}. Run the playbook lock here.")
+        self._supply.settle(before)
         return self._result(kept=kept)
 
     def remove_all(self) -> Json:
-        """For a node whose every set is dropped."""
         self._job.begin("packages", "packages")
         self._manager.prepare(bool(self._interrupted), self._ledger.installed)
         self._apply()
-        for pool in (self._supply.staged, self._supply.kept):
-            pool.prune([])
-        return {"kept": self._changes.remove(set(self._ledger.installed))}
+        self._supply.clear()
+        self._changes.remove(self._all_ours())
+        return {"kept": sorted(self._ledger.installed)}
+
+    def _all_ours(self) -> set[str]:
+        """But for the Python that this runs on."""
+        return self._ledger.installed - {PYTHON, *self._manager.owners([os.path.realpath(sys.executable)])}
 
     def _apply(self) -> list[str]:
         # Before the first change, so that a busy node is left whole.
@@ -304,7 +216,7 @@ class SystemSets:
                 receipt_path(self._layout, name).unlink()
             for name, receipt in applied.items():
                 configuration.enable(receipt["spec"])
-                self._supply.keep(self._to_keep([name], applied))
+                self._supply.keep({name: receipt})
                 write_record(receipt_path(self._layout, name), receipt)
             self._ledger.begun -= {*gone, *applied}
             self._ledger.save()
@@ -413,7 +325,7 @@ class SystemSets:
         # What came along with it goes with it. In a shared transaction that is the leader's.
         is_leader = not is_plain(spec) and next(iter(transaction.holds)) == name
         brought = {*earlier.get("brought", []), *(self._changes.added if is_leader else [])} & installed.keys()
-        receipt = {
+        return {
             "spec": spec,
             "packages": describe_packages(self._manager, spec, list(held)),
             "downloads": describe_downloads(self._layout, spec),
@@ -424,8 +336,6 @@ class SystemSets:
             # A reason to reboot that outlives this boot is a failure, and no reason for another.
             "boot_id": boot_id(TreeReader()) if is_changed or not earlier_boot else earlier_boot,
         }
-        versions = package_versions(receipt, installed, self._ledger.installed)
-        return {**receipt, "versions": versions} if is_node_wide(name) else receipt
 
     def _take_away(self, name: str, configuration: Configuration) -> list[str]:
         """Remove a set, and those of its packages that are ours and that nothing else needs. Returns the others."""
@@ -441,16 +351,6 @@ class SystemSets:
         staying = {p for other, r in self._receipts.items() if other not in self._dropped for p in r["packages"]}
         staying |= {p for wanted in self._sets.values() for p in wanted.get("wanted", [])}
         return [] if SUPPORT in name else self._changes.remove(_packages_of(receipt) - staying)
-
-
-def is_node_wide(receipt: str) -> bool:
-    return "@" not in receipt and receipt != TOOLS
-
-
-def _earlier_packages(sets: Iterable[Json]) -> Json:
-    """In the form of a lock. A set has its versions as `packages`, or is a whole receipt."""
-    versions = (recorded_versions(one) if "held" in one else one.get("packages", {}) for one in sets)
-    return {lock_name(name, version): {"version": version} for one in versions for name, version in one.items()}
 
 
 def _packages_of(receipt: Json) -> set[str]:

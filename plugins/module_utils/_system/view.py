@@ -58,6 +58,10 @@ def active() -> View | None:
     return _active
 
 
+def directory_of(layout: Layout) -> Path:
+    return layout.work / "view"
+
+
 def is_local() -> bool:
     return bool(_active and _active.is_local)
 
@@ -85,7 +89,7 @@ def rooted(path: Path) -> Path:
 @contextlib.contextmanager
 def opened(layout: Layout, locked: Versions, is_local: bool = False) -> Iterator[View]:
     global _active
-    view = View(layout.work / "view", locked, is_local=is_local)
+    view = View(directory_of(layout), locked, is_local=is_local)
     # A job that was killed left its own.
     shutil.rmtree(view.directory, ignore_errors=True)
     view.directory.mkdir(parents=True)
