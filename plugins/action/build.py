@@ -102,8 +102,7 @@ class ActionModule(RailyardAction):
         return bool(copies.keys() & result["rejected"].keys())
 
     def _say_received(self, copy: Copy) -> None:
-        mark = play_run.shared_directory("received") / copy.identity
-        if not self.cache.is_of_this_run(copy) and play_run.claim(mark, self.host) == self.host:
+        if not self.cache.is_of_this_run(copy) and self._is_first_to_say(copy.identity):
             self.say(f"{copy.record['id']} comes from the build cache {copy.place.name}")
 
     def _reject(self, copy: Copy, rejection: Json) -> None:
@@ -138,11 +137,11 @@ class ActionModule(RailyardAction):
     def _claim(self, key: str) -> str | None:
         """The token of the claim that is in the way."""
         claim = self.cache.in_home(partial(self.claims.take, entry_id=key, host=self.host))
-        mark = play_run.shared_directory("awaited") / fingerprint(claim and claim.token)
-        is_foreign = claim and claim.record["run"] != play_run.identity()["run"]
-        if claim and is_foreign and play_run.claim(mark, self.host) == self.host:
+        if not claim:
+            return None
+        if claim.record["run"] != play_run.identity()["run"] and self._is_first_to_say(claim.token):
             self.say(f"{key} is being built for another run, of {claim.record['owner']}")
-        return claim and claim.token
+        return claim.token
 
     def _finish(self) -> None:
         board = self.board
@@ -176,7 +175,7 @@ class ActionModule(RailyardAction):
 
     def _obstacle(self, key: str) -> str | None:
         claim = self.cache.in_home(partial(self.claims.holder, entry_id=key))
-        return self.build_hosts.responsible_for(key) or (claim and claim.token)
+        return self.build_hosts.responsible_for(key) or (claim.token if claim else None)
 
     def _follow_build(self, building: Json, sources: list[Json], **wait: int) -> None:
         try:
@@ -207,6 +206,9 @@ class ActionModule(RailyardAction):
     def _others_wait(self) -> bool:
         building = self.board.building
         return bool(building and self.board.is_wanted(building["entry"]["id"], self._hosts("batch")))
+
+    def _is_first_to_say(self, topic: str) -> bool:
+        return play_run.claim(play_run.shared_directory("said") / fingerprint(topic), self.host) == self.host
 
     def _hosts(self, scope: str) -> list[str]:
         """The others that have not failed."""

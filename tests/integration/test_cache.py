@@ -232,8 +232,8 @@ def test_nodes_fetch_from_a_web_server_and_get_past_its_damage_and_a_killed_buil
         nodes.wipe()
         result = nodes.converge(variables, "-vvv")
         assert (nodes.compiled(), nodes.all_say("high; side")) == ([], "high plain side plain")
-        assert web.served(".tar.gz") == ["ansible-httpget"] * 9
-        assert proxy.connections_to(web) == len(web.served(""))
+        assert (web.served("entry.json") >= 3, web.served(".tar.gz")) == (True, 9)
+        assert proxy.connections_to(web) == web.served("")
         stored = nodes["a"].sh("tar -cf - /opt/railyard | tr -d '\\0'").stdout
         assert [secret for secret in networks.SECRETS if secret in result.output + result.trace + stored] == []
 

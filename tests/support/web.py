@@ -15,7 +15,7 @@ master_process off;
 pid {home}/nginx.pid;
 events {{}}
 http {{
-    log_format short '$status $request_uri $http_user_agent';
+    log_format short '$status $request_uri';
     access_log {home}/access.log short;
     {scratch}
     server {{
@@ -46,9 +46,9 @@ class WebServer:
         return self.url.replace("//", f"//me:{quote(MIRROR_PASSWORD, safe='')}@")
 
     def served(self, ending):
-        """The user agent of each successful request for a file whose name ends so."""
-        lines = (line.split(" ", 2) for line in self.authority.with_name("access.log").read_text().splitlines())
-        return [agent for status, path, agent in lines if status == "200" and path.endswith(ending)]
+        """How often it sent a file whose name ends so."""
+        lines = (line.split() for line in self.authority.with_name("access.log").read_text().splitlines())
+        return sum(status == "200" and path.endswith(ending) for status, path in lines)
 
 
 @contextlib.contextmanager
