@@ -50,6 +50,7 @@ class ActionModule(RailyardAction):
             cluster = [wishes.scheduler_host, wishes.slurm_conf, wishes.kubeconfig, wishes.kube_context]
             self.member.place = [wishes.scheduler, *cluster, wishes.node_name(self.host)]
         self._note_plan(planned)
+        self.member.series = work["series"] if self._task.check_mode else []
         self.member.failing = [finding["check"] for finding in planned["findings"] if finding["status"] == "fail"]
         self.member.trial = None if work["install_python"] else self._trial("seen")
         run = ["timeout", "--kill-after=10", "3600", f"{work['prefix']}/stacks/{work['stack']}/run"]

@@ -26,7 +26,7 @@ class Fleet:
         self._cache = str(directory / "cache")
 
     def variables(self, word="plain", knob="old", **settings):
-        origin = {"system": {"files": [{"path": "/etc/knob", "content": f"{knob}\n"}]}}
+        origin = {"packages": ["make"], "system": {"files": [{"path": "/etc/knob", "content": f"{knob}\n"}]}}
         components = {"knob": {"node_wide": True, "origins": {"distro": origin}}}
         flags = {"low_build_args": f"WORD={word}"} if word != "plain" else {}
         given = self._stack("low", "knob", components=components, cache=self._cache, **flags, **settings)

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 import time
+from typing import ClassVar
 
 from . import nodes
 from .sources import conda
@@ -93,12 +94,15 @@ class _Head:
 
     def inventory(self):
         """This machine as a host named head, outside the group gpu_nodes."""
-        variables = {**nodes.Node(self.container).inventory_vars(), "ansible_python_interpreter": "/usr/bin/python3"}
+        variables: ClassVar = {
+            **nodes.Node(self.container).inventory_vars(),
+            "ansible_python_interpreter": "/usr/bin/python3",
+        }
         return {"all": {"hosts": {"head": variables}}}
 
 
 class Slurm(_Head):
-    variables = {"railyard_scheduler": "slurm", "railyard_scheduler_host": "head"}
+    variables: ClassVar = {"railyard_scheduler": "slurm", "railyard_scheduler_host": "head"}
 
     def _start(self):
         lines = [f"NodeName={n} NodeHostname=head Port={7000 + i} CPUs=1\n" for i, n in enumerate(self.names)]
@@ -137,7 +141,7 @@ class Slurm(_Head):
 
 
 class Kubernetes(_Head):
-    variables = {
+    variables: ClassVar = {
         "railyard_scheduler": "kubernetes",
         "railyard_scheduler_host": "head",
         "railyard_scheduler_path": "/opt/kubernetes/bin",

@@ -34,7 +34,7 @@ def standing(node: Json, pods: list[Json]) -> Standing:
 def to_evict(pods: list[Json], kinds: list[str]) -> list[Json]:
     """Services go only once the jobs have ended, so that a missed deadline has moved none of them for nothing."""
     staying = [pod for pod in pods if _holds_the_node(pod) and "deletionTimestamp" not in pod["metadata"]]
-    return staying if all(_owner(pod).lower() in kinds for pod in staying) else []
+    return staying if all(_owner(pod).lower() in map(str.lower, kinds) for pod in staying) else []
 
 
 def patch_for(node: Json, reason: str | None, cordon: bool = False) -> Json:
@@ -99,7 +99,8 @@ class Kubernetes(Scheduler):
         self._patch(lambda node: patch_for(node, None))
 
     def vacate(self) -> bool:
-        return any([self._evict(pod) for pod in to_evict(self._pods(), [k.lower() for k in self.params["evict"]])])
+        evicted = [pod for pod in to_evict(self._pods(), self.params["evict"]) if self._evict(pod)]
+        return bool(evicted)
 
     def _evict(self, pod: Json) -> bool:
         """Unlike a deletion, an eviction is refused where it would break a PodDisruptionBudget."""

@@ -17,51 +17,61 @@ def live_work(plan: Plan) -> Json:
 
     `whole_system` still has every set, for their downloads, and for the `series` that a repository must make exact.
     """
-    work, system = plan.work, plan.work["system"]
-    stale = [one["receipt"] for one in system["sets"]]
+    work, system, receipts = plan.work, plan.work["system"], plan.node.state["system"]
     steps = {receipt_name(step.choice, work["stack"]): step for step in plan.steps if step.system_set}
-    receipts = plan.node.state["system"]
-    disturbing = {name: why for name in stale if (why := _disturbance(steps[name], receipts.get(name)))}
-    disturbing = {**{name: moves[0] for name, moves in system.get("off_lock", {}).items()}, **disturbing}
+    stale = {one["receipt"]: steps[one["receipt"]] for one in system["sets"]}
+    disturbing = {
+        **{name: moves[0] for name, moves in system["off_lock"].items()},
+        **{name: why for name, step in stale.items() if (why := _disturbance(step, receipts.get(name)))},
+    }
     # The packages that only supported a store entry stay when it leaves.
     leaving = [name for name in [*system.get("dropped", []), *system["dropped_after"]] if SUPPORT not in name]
     disruption = [
         *disturbing.values(),
         *(f"the packages of {receipts[name]['spec']['name']} are removed" for name in leaving),
-        *(f"a reboot, because {reason}" for reason in work["reboot"]),
+        *(f"a reboot is due ({reason})" for reason in work["reboot"]),
     ]
-    specs = [one["spec"] for one in system["sets"] if not plan.settings.offline and not work["install_python"]]
-    series = [s["name"] for s in specs if s.get("resolves") and s["name"] in work["kept"].get("versions", {})]
-    work = {**work, "disruption": disruption, "series": series, "whole_system": system, "downloads_ahead": False}
+    work = {**work, "disruption": disruption, "series": _series(plan), "whole_system": system, "downloads_ahead": False}
     if not disruption:
         return work
-    waiting = _dependants(plan.steps, {steps[name].choice.name for name in disturbing})
-    # A set that only follows another, or that reads a vendor's repository, is applied in the same transaction.
-    added = [name for name in stale if steps[name].choice.name not in waiting and _is_plain(steps[name])]
-    tools, prerequisites = system.get("tools", []), system.get("prerequisites", [])
-    wanted = [*tools, *prerequisites, *(package for name in added for package in steps[name].packages)]
-    missing = plan.node.missing(wanted)
+    work = {**work, "reboot": [], "activate": False}
     # The package manager finishes what was interrupted before it does anything else.
-    is_interrupted = bool(set(plan.node.state["ledger"].get("begun", [])) & {*disturbing, *leaving})
-    waiting |= _dependants(plan.steps, {steps[name].choice.name for name in stale if name not in added})
+    if set(plan.node.state["ledger"].get("begun", [])) & {*disturbing, *leaving}:
+        idle = {"system": {**system, "pending": False}, "sources": {**work["sources"], "late": []}}
+        return {**work, **idle, "absent": [], "entries": []}
+    return {**work, **_ahead(plan, stale, set(disturbing)), "downloads_ahead": bool(stale)}
+
+
+def _ahead(plan: Plan, stale: dict[str, Step], disturbing: set[str]) -> Json:
+    """What only adds, and does not depend on a set that has to wait."""
+    work, system, node = plan.work, plan.work["system"], plan.node
+    # A store entry is built without its kernel module.
+    replaced = {stale[name].choice.name for name in disturbing if SUPPORT not in name}
+    unsettled = _dependants(plan.steps, replaced)
+    added = [n for n, s in stale.items() if n not in disturbing and _is_plain(s) and s.choice.name not in unsettled]
+    lacking = {step.choice.name for name, step in stale.items() if name not in added and node.missing(step.packages)}
+    waiting = _dependants(plan.steps, replaced | lacking)
+    wanted = [*system["tools"], *system["prerequisites"], *(p for name in added for p in stale[name].packages)]
     return {
-        **work,
         "system": {
             **system,
             "sets": [one for one in system["sets"] if one["receipt"] in added],
             "take_over": {},
             "dropped": [],
             "dropped_after": [],
-            "missing": missing,
-            "pending": bool(added or missing) and not is_interrupted,
+            "missing": node.missing(wanted),
+            "pending": bool(added or node.missing(wanted)),
         },
-        "downloads_ahead": bool(stale) and not is_interrupted,
-        "sources": {**work["sources"], "late": [] if is_interrupted else _late_sources(plan, waiting)},
-        "absent": [] if is_interrupted else work["absent"],
-        "entries": [entry for entry in work["entries"] if entry["name"] not in waiting and not is_interrupted],
-        "reboot": [],
-        "activate": False,
+        "sources": {**work["sources"], "late": _late_sources(plan, waiting)},
+        "entries": [entry for entry in work["entries"] if entry["name"] not in waiting],
     }
+
+
+def _series(plan: Plan) -> list[str]:
+    """The components that move to the newest of a series, which only their repository knows."""
+    can_ask = not plan.settings.offline and not plan.work["install_python"]
+    specs = [one["spec"] for one in plan.work["system"]["sets"] if can_ask and one["spec"].get("resolves")]
+    return [spec["name"] for spec in specs if spec["name"] in plan.work["kept"].get("versions", {})]
 
 
 def _disturbance(step: Step, receipt: Json | None) -> str | None:

@@ -21,6 +21,7 @@ class Member:
     pending: bool = False
     changes: list[str] = field(default_factory=list)
     disruption: list[str] = field(default_factory=list)
+    series: list[str] = field(default_factory=list)  # whose newest version no repository was asked for
     reboot_due: list[str] = field(default_factory=list)
     failing: list[str] = field(default_factory=list)
     # From the scheduler: the reasons of our drain, and of someone else's.

@@ -26,6 +26,8 @@ def describe_schedule(members: list[Member], batches: list[Batch]) -> str:
     for batch in batches:
         for text, hosts in grouped((_intention(by_host[host]), host) for host in batch.hosts).items():
             lines.append(f"  {batch.name}: {', '.join(hosts)}: {text}")
+    if series := [name for member in members for name in member.series]:
+        lines.append(f"  --check asks no repository. Having the newest {listed(series)} already will cause no drain.")
     return "\n".join(lines)
 
 

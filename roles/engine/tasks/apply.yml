@@ -5,16 +5,8 @@
   vars:
     _railyard_prefix: "{{ _railyard.work.prefix }}"
   block:
-    - name: Install Python
-      railyard.gpu.bootstrap:
-        command: "{{ _railyard.work.install_python }}"
-        locked: "{{ _railyard.work.system.locked }}"
-      when: _railyard.work.install_python != ""
-
     - name: Take the lease
-      railyard.gpu.lease:
-        prefix: "{{ _railyard_prefix }}"
-        node_wide: "{{ _railyard.work.system_changes }}"
+      ansible.builtin.import_tasks: lease.yml
 
     - name: Work under the lease
       block:
@@ -28,7 +20,4 @@
           ansible.builtin.import_tasks: activate.yml
       always:
         - name: Give the lease back
-          railyard.gpu.lease:
-            prefix: "{{ _railyard_prefix }}"
-            node_wide: "{{ _railyard.work.system_changes }}"
-            state: released
+          ansible.builtin.import_tasks: release.yml

@@ -2,6 +2,7 @@
 - name: Install Python
   railyard.gpu.bootstrap:
     command: "{{ _railyard.work.install_python }}"
+    locked: "{{ _railyard.work.system.locked }}"
   when: _railyard.work.install_python != ""
 
 - name: Take the lease

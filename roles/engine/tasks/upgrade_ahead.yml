@@ -11,7 +11,7 @@
 
     - name: Make the newest of each series exact
       ansible.builtin.include_tasks: upgrade_series.yml
-      when: _railyard.work.series | length > 0
+      when: _railyard.work.series | length > 0 and not ansible_check_mode
 
     - name: Join the rollout
       railyard.gpu.rollout:
