@@ -7,8 +7,11 @@ import json
 import time
 
 import pytest
+import standins
 from support.playbooks import run_playbook, start_playbook
 from support.schedulers import Kubernetes, Slurm, eventually
+from support.servers import Server
+from support.vendors import Mirror
 
 UPGRADE = "playbooks/upgrade.yml"
 OLD, NEW = "low plain old", "low new new"
@@ -25,9 +28,9 @@ class Fleet:
         self._scheduler, self._arguments = {}, []
         self._cache = str(directory / "cache")
 
-    def variables(self, word="plain", knob="old", **settings):
-        origin = {"packages": ["make"], "system": {"files": [{"path": "/etc/knob", "content": f"{knob}\n"}]}}
-        components = {"knob": {"node_wide": True, "origins": {"distro": origin}}}
+    def variables(self, word="plain", knob="old", module_options=(), **settings):
+        system = {"files": [{"path": "/etc/knob", "content": f"{knob}\n"}], "module_options": module_options}
+        components = {"knob": {"node_wide": True, "origins": {"distro": {"packages": ["make"], "system": system}}}}
         flags = {"low_build_args": f"WORD={word}"} if word != "plain" else {}
         given = self._stack("low", "knob", components=components, cache=self._cache, **flags, **settings)
         return {**self._scheduler, "railyard_upgrade_test": ACCEPTANCE, **given}
@@ -215,6 +218,61 @@ def test_nothing_begins_without_a_scheduler_and_a_lost_node_stops_the_rollout(fl
     assert (fleet.upgrade("--limit=!b", scheduler="none").rc, fleet.states()) == (0, [NEW, OLD, NEW])
 
 
+@pytest.mark.slow
+def test_a_node_whose_reboot_is_not_allowed_stays_drained(fleet, slurm):
+    # Every kernel has this parameter, and none has this value. It reaches only the container's modprobe.d.
+    result = fleet.upgrade(target="host", module_options=["printk.time=7"])
+    assert (result.rc, outcomes(result)) == (2, ["reboot due", "not begun", "not begun"])
+    assert "Next: Run again with railyard_reboot: true" in result.text
+    assert (fleet.states(), reasons(slurm)[1:]) == ([NEW, OLD, OLD], [NEVER_DRAINED] * 2)
+    assert slurm.state("a")[1].startswith("railyard: a reboot is due: printk is loaded with time=")
+
+    again = fleet.upgrade(target="host", module_options=["printk.time=7"])
+    assert (outcomes(again), slurm.state("a")[0]) == (["reboot due", "not begun", "not begun"], "drained")
+
+
+@pytest.mark.slow
+def test_scontrol_runs_on_the_node_itself_by_default(stack):
+    def variables(text):
+        origin = {"packages": ["python3"], "system": {"files": [{"path": "/etc/knob", "content": text}]}}
+        return stack("knob", components={"knob": {"node_wide": True, "origins": {"distro": origin}}}, scheduler="slurm")
+
+    with Slurm(["a"]) as slurm:
+        head = slurm.inventory()["all"]["hosts"]["head"]
+        assert (
+            "Slurm has no node b. Set railyard_scheduler_node"
+            in run_playbook(UPGRADE, {"b": head}, variables("1")).text
+        )
+        assert run_playbook(UPGRADE, {"a.example.com": head}, variables("2")).rc == 0
+        assert (slurm.sh("cat /etc/knob"), slurm.state("a")) == ("2", IN_SERVICE)
+
+
+@pytest.mark.slow
+def test_a_driver_is_drained_for_only_when_it_is_newer_and_comes_from_what_was_staged(tmp_path):
+    with Mirror.start() as mirror, Server.start("upgrade") as server, Slurm(["a"]) as slurm:
+        (tmp_path / "head.json").write_text(json.dumps(slurm.inventory()))
+        own = {"profile": "none", "hardware": {"gpu": "H100"}, "target": "machine_image", "nvidia_driver_enabled": True}
+        variables = {**mirror.variables, **slurm.variables, **{f"railyard_{name}": v for name, v in own.items()}}
+        arguments = ({"a": server.inventory_vars()}, variables, "-i", str(tmp_path / "head.json"))
+        assert run_playbook("site.yml", *arguments).rc == 0
+        result = run_playbook(UPGRADE, *arguments)
+        assert (result.rc, outcomes(result), slurm.state("a")) == (0, ["up to date"], NEVER_DRAINED)
+
+        standins.publish_nvidia(mirror.directory, "620.80.01")
+        slurm.start_job("a")
+        with start_playbook(UPGRADE, *arguments) as run:
+            run.wait_for("a: waiting for job 1", 600)
+            assert "nvidia_driver goes from 620.70.06 to 620.80.01" in slurm.state("a")[1]
+            assert server.module_version("nvidia") == "620.70.06"
+            assert "stack_intact" not in server.sh("/opt/railyard/bin/railyard-check", check=False).stdout
+            standins.publish_nvidia(mirror.directory, "620.90.01")
+            mirror.requests.clear()
+            slurm.end_job("a")
+            result = run.finish()
+        assert (result.rc, server.module_version("nvidia"), slurm.state("a")) == (0, "620.80.01", IN_SERVICE)
+        assert [path for path in mirror.requests if path.endswith(".deb")] == []
+
+
 def marks(kubernetes):
     """Of each node: whether it is cordoned, whether it has our taint, and our annotation."""
 
@@ -226,6 +284,7 @@ def marks(kubernetes):
     return [of(kubernetes.node(name)) for name in kubernetes.names]
 
 
+KUBECTL = "/opt/kubernetes/bin/kubectl"
 OPEN, CORDONED = (False, False, None), (True, False, None)
 
 
@@ -262,7 +321,7 @@ def test_kubernetes_waits_for_a_job_keeps_a_budget_and_never_lifts_the_cordon_of
 
 
 @pytest.mark.slow
-def test_kubernetes_keeps_a_bad_canary_cordoned_and_a_rerun_goes_on(fleet, kubernetes):
+def test_kubernetes_keeps_a_bad_canary_cordoned_and_a_rerun_goes_on(fleet, kubernetes, tmp_path):
     fleet.nodes["a"].sh("echo new >/tmp/bad")
     versions = [kubernetes.node(name)["metadata"]["resourceVersion"] for name in "bc"]
     result = fleet.upgrade()
@@ -270,7 +329,10 @@ def test_kubernetes_keeps_a_bad_canary_cordoned_and_a_rerun_goes_on(fleet, kuber
     assert marks(kubernetes)[0] == (True, False, "upgrade failed: railyard_upgrade_test ended with status 1.")
     assert [kubernetes.node(name)["metadata"]["resourceVersion"] for name in "bc"] == versions
 
+    # By default kubectl runs on the controller. This one leads to the real one, which alone can reach the server.
+    (tmp_path / "kubectl").write_text(f'#!/bin/sh\nexec podman exec -i {kubernetes.container} {KUBECTL} "$@"\n')
+    (tmp_path / "kubectl").chmod(0o755)
     fleet.nodes["a"].sh("rm /tmp/bad")
-    result = fleet.upgrade(batch=2)
+    result = fleet.upgrade(batch=2, scheduler_host="", scheduler_path=str(tmp_path))
     assert (result.rc, outcomes(result, "batch")) == (0, ["canary", "batch 1", "batch 1"])
     assert (fleet.states(), marks(kubernetes)) == ([NEW] * 3, [OPEN] * 3)
