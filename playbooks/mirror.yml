@@ -6,3 +6,4 @@
   tasks:
     - name: Fill the mirror
       railyard.gpu.mirror:
+      delegate_to: localhost

@@ -3,20 +3,24 @@
 import hashlib
 import json
 import shutil
+import sys
 
 import pytest
 import yaml
 from support.checkouts import commit
 from support.cluster import Cluster
+from support.gpu_host import GpuHost, no_route_out, outcome
 from support.images import Workshop, derive, inspect
 from support.nodes import _podman, build_image
 from support.playbooks import run_on, run_playbook, serve
+from support.published import publish
 from support.registry import registry
 from support.sources import Site
 
 slow = pytest.mark.slow
 SECRET = "plant3d-s3cret"
 LOCK, MIRROR = "playbooks/lock.yml", "playbooks/mirror.yml"
+PYTHON = "python3 -m venv --without-pip /opt/venv"
 USE = ". /opt/railyard/stacks/default/env.sh; high; one; python -c 'import idna, greeting; print(greeting.WORD)'"
 
 
@@ -101,7 +105,7 @@ def test_a_node_with_no_route_out_converges_from_a_mirror_alone(node, stack, bra
         python = {"python_origin": "existing", "python_packages": ["greeting", "idna"]}
         variables = stack("high", components=branches.components, lock=str(lock), mirror=str(mirror), **python)
         extra = f"{served.url}/simple"
-        node.sh(f"pip config --global set global.extra-index-url {extra}")
+        node.sh(f"{PYTHON}; pip config --global set global.extra-index-url {extra}")
         run_on(node, variables, playbook=LOCK)
         index.wheel("x://simple/greeting-2.0-py3-none-any.whl", {"greeting.py": "WORD = 'two'\n"})
         index.index("x://simple")
@@ -122,10 +126,11 @@ def test_a_node_with_no_route_out_converges_from_a_mirror_alone(node, stack, bra
         places["low-1.0.tar.gz"].unlink()
         places["greeting-1.0-py3-none-any.whl"].unlink()
         with Cluster(1, "tools", [f"{tmp_path / 'whole'}:/mnt/disk"]) as gap:
+            gap.sh("n1", PYTHON)
             offline = variables | {"railyard_offline": True}
             failure = run_playbook("site.yml", gap.hosts(), offline).failure("n1")
             assert "low-1.0.tar.gz (low 1.0)" in failure and "greeting-1.0-py3-none-any.whl" in failure
-            assert gap.sh("n1", "ls /opt") == ""
+            assert gap.sh("n1", "ls /opt").split() == ["venv"]
 
             places["high-1.0.tar.gz"].write_text("damaged")
             server.requests.clear()
@@ -163,10 +168,41 @@ def test_an_image_keeps_the_locked_base_after_its_tag_has_moved_and_builds_from_
             _podman("rmi", "--force", old_id)
             asked = len(served.requests)
             built = shop.build(variables | {"railyard_offline": True})
-            assert built.says("cat /base; low") == "old low plain" and len(served.requests) == asked
+            assert built.says("sh", "-c", "cat /base; low") == "old\nlow plain" and len(served.requests) == asked
             assert built.record["base"]["digest"] == locked["digest"]
 
             assert run_playbook(LOCK, {}, {}, "-e", json.dumps(variables | {"railyard_update": "base_image"})).rc == 0
             assert yaml.safe_load(lock.read_text())["images"][shop.base]["id"] == inspect(new)["Id"]
     finally:
         _podman("rmi", "--force", old_id, new, check=False)
+
+
+@slow
+def test_the_mirror_takes_a_source_package_and_system_packages_from_the_distribution(node, tmp_path):
+    variables = {"profile": "none", "hardware": "cpu", "libfabric_enabled": True, "libfabric_source": "distro"}
+    variables |= {"libfabric_features": ["verbs"], "lock": str(tmp_path / "lock"), "mirror_dir": str(tmp_path)}
+    variables = {f"railyard_{name}": value for name, value in variables.items()}
+    run_on(node, variables, playbook=LOCK)
+    assert node.says("dpkg -s libibverbs-dev &>/dev/null || echo absent") == "absent"
+    run_on(node, variables, playbook=MIRROR)
+    locked, names = section(tmp_path / "lock"), json.loads((tmp_path / "mirror.json").read_text())["files"].values()
+    assert f"libfabric_{locked['components']['libfabric']['version']}.orig.tar" in " ".join(names)
+    assert locked["packages"]["libibverbs-dev"]["file"] in names
+
+
+@slow
+def test_a_workload_starts_the_locked_image_after_its_tag_has_moved(tmp_path):
+    with no_route_out(), registry() as hub, GpuHost("cpu") as host:
+        old = publish(hub, "team/app", "1", labels={"age": "old"})
+        shared = {"railyard_lock": str(tmp_path / "lock"), "railyard_hardware": "cpu", "railyard_profile": "none"}
+        workload = {"image": f"{hub.address}/team/app:1", "insecure_registries": [hub.address], "gpus": "none"}
+        variables = {f"railyard_workload_{name}": value for name, value in workload.items()}
+        variables |= {"railyard_prefix": str(tmp_path / "prefix"), "railyard_system_changes": False}
+        local = {"node": {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}}
+        assert run_playbook(LOCK, local, shared | variables, ansible_bin=host.bin / "ansible-playbook").rc == 0
+
+        assert publish(hub, "team/app", "1", labels={"age": "new"}) != old
+        host.remove_images()
+        assert outcome(host.run(shared | workload))["image"]["digest"] == old
+        refused = host.run(shared | workload | {"image": f"{hub.address}/team/app:2"}, succeeds=False)
+        assert f"app:2, and the lock has {hub.address}/team/app:1" in refused.failure("node")
