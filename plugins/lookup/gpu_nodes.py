@@ -23,6 +23,8 @@ _raw:
   elements: str
 """
 
+import codecs
+from pathlib import Path
 from typing import Any
 
 from ansible import context
@@ -34,9 +36,17 @@ GROUP = "gpu_nodes"
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[str]:
+        sources = (variables or {}).get("ansible_inventory_sources") or []
         if not (variables or {}).get("groups", {}).get(GROUP) and not context.CLIARGS.get("syntax"):
             raise AnsibleError(
                 f"The inventory has no hosts in the group {GROUP}. Put your nodes in that group, and name the "
-                "inventory with -i. inventories/example shows how."
+                "inventory with -i. inventories/example shows how." + "".join(map(_unreadable, sources))
             )
         return [GROUP]
+
+
+def _unreadable(source: str) -> str:
+    """Ansible's INI reader takes the mark for the start of a host's name, and does not say so."""
+    if Path(source).is_file() and Path(source).read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE)):
+        return f" {source} starts with a byte-order mark, which Ansible cannot read in INI. Save it as plain UTF-8."
+    return ""

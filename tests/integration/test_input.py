@@ -1,5 +1,6 @@
 """Bad input stops before any change, and names the variable and the fix. Each case is a host of one play."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,38 @@ def test_ordinary_spellings_work(tmp_path):
     result = run_playbook("playbooks/plan.yml", {"node": {"ansible_connection": "local"}}, typed)
     versions = {component["name"]: component["version"] for component in result.plan("node")["components"]}
     assert (versions["ucx"], versions["cuda"], versions.get("nixl")) == ("1.19.1", "12.9", None)
+
+
+def test_every_way_to_write_an_inventory_gives_the_same_plan(tmp_path):
+    """Each way is a host of one play."""
+    sources = {
+        "plain.yml": "gpu_nodes:\n  hosts:\n    yaml:\n      railyard_gpu_targets: [sm_90, sm_100]\n"
+        '      railyard_ucx_version: "1.19.1"\n      railyard_nixl_enabled: false\n',
+        "windows.yml": "\ufeffgpu_nodes:\r\n  hosts:\r\n    windows:\r\n      RAILYARD_GPU_TARGETS: ' 90, SM_100 '\r\n"
+        "      railyard_ucx_version: V1.19.1\r\n      railyard_nixl_enabled: 'No'\r\n      railyard_cuda_version:\r\n",
+        "hosts.ini": "[gpu_nodes]\r\nline railyard_gpu_targets=90,100 railyard_ucx_version=1.19.1 "
+        "railyard_nixl_enabled=0\r\n[gpu_nodes:children]\r\nsome\r\n[some]\r\nsection\r\n[some:vars]\r\nrailyard_gpu_targets = 9.0, 10.0\r\n"
+        "railyard_ucx_version = v1.19.1\r\nrailyard_nixl_enabled = off\r\nrailyard_cuda_version =\r\n",
+    }
+    values = {
+        "railyard_gpu_targets": ["sm_90", "sm_100"],
+        "railyard_ucx_version": "1.19.1",
+        "railyard_nixl_enabled": False,
+    }
+    sources["hosts.json"] = json.dumps({"gpu_nodes": {"hosts": {"json": values}}})
+    for name, text in sources.items():
+        (tmp_path / name).write_bytes(text.encode())
+    common = {"railyard_sysroot": str(make_tree(tmp_path / "tree", "hgx-h100"))}
+    words = "railyard_gpu_targets=sm_90,sm_100 railyard_ucx_version=1.19.1 railyard_nixl_enabled=false"
+    listed = run_playbook("playbooks/plan.yml", {}, common, *(f"--inventory={tmp_path / name}" for name in sources))
+    plans = [listed.plan(host) for host in ("yaml", "windows", "line", "section", "json")]
+    for extra in (words, json.dumps(values)):
+        plans.append(run_playbook("playbooks/plan.yml", {"node": {}}, common, "-e", extra).plan("node"))
+    assert plans[0]["gpu_targets"] == ["sm_90", "sm_100"]
+    assert all({**plan, "host": "yaml"} == plans[0] for plan in plans)
+
+
+def test_an_ini_file_with_a_byte_order_mark_is_named(tmp_path):
+    (tmp_path / "hosts.ini").write_text("\ufeff[gpu_nodes]\nnode\n")
+    result = run_playbook("playbooks/plan.yml", {}, {}, f"--inventory={tmp_path / 'hosts.ini'}")
+    assert result.rc and "hosts.ini starts with a byte-order mark" in result.text

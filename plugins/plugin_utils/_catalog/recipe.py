@@ -322,7 +322,9 @@ def _read_origin(name: str, data: Any, where: str) -> Origin:
 def validated(spec: Json, data: Any, where: str) -> Json:
     if not isinstance({} if data is None else data, dict):
         raise RailyardError(f"{where} must be a mapping, with keys among: {', '.join(spec)}.")
-    result = ArgumentSpecValidator(spec).validate(data or {})
+    spelled = {key: str(key).strip().lower() for key in data or {}}
+    known = {name if name in spec and name not in data else key: data[key] for key, name in spelled.items()}
+    result = ArgumentSpecValidator(spec).validate(known)
     if result.error_messages:
         raise RailyardError(f"{where} is not valid: {'; '.join(result.error_messages)}")
     return dict(result.validated_parameters)

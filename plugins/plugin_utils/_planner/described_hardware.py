@@ -38,7 +38,7 @@ def read_hardware(name: str, value: Any) -> list[Json]:
 
 def _inventory(name: str, description: Json) -> Json:
     node = validated(_DESCRIPTION, description, name)
-    if description.get("gpus") and not (node["gpu"] or node["arch"]):
+    if "gpus" in map(str.lower, description) and node["gpus"] and not (node["gpu"] or node["arch"]):
         raise RailyardError(f"{name} counts GPUs and does not say which. Add a `gpu`, such as H100.")
     if any(isinstance(count, int) and count < 0 for count in node.values()):
         raise RailyardError(f"{name} has a negative count. Correct it.")

@@ -75,7 +75,7 @@ def _environment(name: str, value: Any) -> list[Json]:
         entry = validated(
             {"value": {"type": "raw"}, "why": {}}, given if isinstance(given, dict) else {"value": given}, where
         )
-        if isinstance(given, dict) and "value" not in given:
+        if isinstance(given, dict) and "value" not in map(str.lower, given):
             raise RailyardError(f"{where} needs a `value`. To unset the variable, give null.")
         if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII) or (variable == "PATH" and entry["value"] is None):
             raise RailyardError(f"{where} is not valid. Use letters, digits and underscores, and do not unset PATH.")

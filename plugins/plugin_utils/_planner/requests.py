@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json
 from .._catalog.recipe import Recipe, validated
 from . import spelling
@@ -93,8 +95,17 @@ def read_values(
     for option, reader in readers.items():
         if not spelling.is_empty(given.get(stem + option)):
             with problems.collected():
-                values[option] = reader(shown + stem + option, given[stem + option])
+                values[option] = _read(reader, shown + stem + option, given[stem + option])
     return values
+
+
+def _read(reader: Reader, name: str, value: Any) -> Any:
+    try:
+        return reader(name, value)
+    except RailyardError as error:
+        if isinstance(value, str) and re.search(r"\s[#;]", value):
+            raise RailyardError(f"{error}\nIn an INI file a comment needs a line of its own.") from error
+        raise
 
 
 def _source(name: str, value: Any) -> str:

@@ -184,7 +184,7 @@ _SHORT_FORM = ("enabled", "source", "version", "sha256", "patches")
 
 def read_settings(variables: Mapping[str, Any]) -> Settings:
     """`variables` holds every variable whose name starts with railyard_. All faults are reported at once."""
-    given = {name.removeprefix("railyard_"): value for name, value in variables.items()}
+    given = {name.removeprefix("railyard_"): value for name, value in spelling.lower_keys(variables).items()}
     components, defaults = _expand(_optional_mapping(given, "components"))
     given.update({name: value for name, value in defaults.items() if spelling.is_empty(given.get(name))})
     catalog = load_catalog(components, _optional_mapping(given, "profiles"))
@@ -202,9 +202,11 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
         for name, recipe in catalog.recipes.items()
     }
     profile = Profile("none")
+    named = read_values(
+        {"profile": partial(spelling.choice, choices=catalog.profiles)}, given, "", "railyard_", problems
+    )
     with problems.collected():
-        named = "auto" if spelling.is_empty(given.get("profile")) else given["profile"]
-        profile = read_profile(catalog, spelling.choice("railyard_profile", named, catalog.profiles), problems)
+        profile = read_profile(catalog, named.get("profile", "auto"), problems)
     problems.raise_any()
     if "all" in general.get("update", []):
         general["update"] = list(catalog.recipes)

@@ -33,6 +33,17 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_spelling[close[0]]}?" if close else ""
 
 
+def lower_keys(values: Mapping[str, Any]) -> Json:
+    """Ansible takes two spellings for two variables, so its precedence cannot choose between them."""
+    folded: Json = {}
+    for name in values:
+        first = next(other for other in values if other.lower() == name.lower()) if name.lower() in folded else name
+        if values[first] != values[name]:
+            raise RailyardError(f"{first} and {name} are one variable, and have different values. Remove one.")
+        folded[name.lower()] = values[name]
+    return folded
+
+
 def text(name: str, value: Any) -> str:
     if isinstance(value, (list, Mapping, bool)):
         raise RailyardError(f"{name} is {redact(json.dumps(value, default=str))}, but must be text. Put it in quotes.")

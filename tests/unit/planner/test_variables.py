@@ -1,5 +1,6 @@
 import pytest
 from ansible_collections.railyard.gpu.plugins.module_utils._base.errors import RailyardError
+from ansible_collections.railyard.gpu.plugins.plugin_utils._planner.settings import read_settings
 from support.planning import settings
 
 
@@ -51,6 +52,18 @@ def test_names_that_we_define_ignore_case():
         ["cuda"],
     )
     assert [node["nics"][0]["kind"] for node in read.hardware] == ["mlx5", "efa"]
+
+
+def test_names_of_variables_and_of_their_keys_ignore_case():
+    read = read_settings({"RAILYARD_UCX_Version": "1.20", "railyard_hardware": {"GPU": "H100", "Gpus": 2}})
+    assert (read.requests["ucx"].version, len(read.hardware[0]["gpus"])) == ("1.20", 2)
+    with pytest.raises(RailyardError, match="railyard_stack and Railyard_Stack are one variable"):
+        read_settings({"railyard_stack": "a", "Railyard_Stack": "b"})
+
+
+@pytest.mark.parametrize("variable", ["profile", "reboot", "ucx_version"])
+def test_a_comment_that_ini_left_in_a_value_is_named(variable):
+    assert "a comment needs a line of its own" in refusal(**{variable: "none  # for now"})
 
 
 def test_build_arguments_keep_their_commas_and_quotes():
