@@ -72,6 +72,7 @@ from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
 from ..module_utils._base.records import Json
 from ..module_utils._history import removal
 from ..module_utils._history.collection import Collector
+from ..module_utils._history.remains import remains, remove_remains
 
 OPTIONS = {
     **JOB_OPTIONS,
@@ -96,7 +97,8 @@ def main() -> None:
         if scope == "stack":
             return removal.stack_differences(layout, params["stack"], system_changes)
         if scope == "everything":
-            return removal.all_differences(layout, system_changes)
+            unrecorded = [f"remove {path}" for path in remains(layout)] if system_changes else []
+            return unrecorded + removal.all_differences(layout, system_changes)
         return Collector(layout).old(*policy).lines
 
     def work(job: Job) -> Json:
@@ -104,6 +106,8 @@ def main() -> None:
             removal.remove_stack(job, layout, params["stack"], system_changes)
             return {"lines": []}
         if scope == "everything":
+            if system_changes:
+                remove_remains(job, layout)
             return {"lines": removal.remove_all(job, layout, system_changes)}
         collector = Collector(layout)
         garbage = collector.old(*policy)

@@ -16,6 +16,7 @@ from .._probe.files import read_records
 from .._probe.reader import TreeReader
 from .._store.history import current_number, numbers, read_generation, read_retired, recorded_system, stack_names
 from .._store.modulefile import FAMILY
+from .._store.trials import read_trial
 from .._system.pool import prune_kept
 from .processes import Generation, Process, listed, running, why_unseen
 from .switch import last_rollback, way_back
@@ -83,8 +84,9 @@ class Collector:
     def _by_worth(self, stack: str) -> list[int]:
         """The current one, those that a rollback would go to, the newest, and last the unfinished."""
         layout, last = self._layout, last_rollback(self._layout, stack)
-        present = numbers(layout, stack)
-        first = [current_number(layout, stack), last and last["to"], *way_back(layout, stack)]
+        present, trial = numbers(layout, stack), read_trial(layout, stack)
+        first = [current_number(layout, stack), last and last["to"], trial and trial["earlier"]]
+        first += way_back(layout, stack)
         whole = [n for n in reversed(present) if (layout.generation(stack, n) / "generation.json").exists()]
         return [number for number in dict.fromkeys([*first, *whole, *present]) if number in present]
 

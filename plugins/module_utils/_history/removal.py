@@ -16,6 +16,7 @@ from .._machine.units import boot_units
 from .._store import generations
 from .._store.history import stack_names
 from .._store.modulefile import FAMILY
+from .._store.trials import trial_path
 from .._system.sets import manager_of
 from .collection import Collector, delete, stored_downloads, stored_entries
 
@@ -25,7 +26,7 @@ _UNITS = Path("/etc/systemd/system")
 _OURS = (
     *("bin/railyard-check", "bin/cuda-compat", "image.json", "module-signing.der"),
     *("receipts/store/*.json", "receipts/system/*.json", "receipts/packages.json", "receipts/checker.json"),
-    "receipts/retired.json",
+    *("receipts/retired.json", "receipts/upgrade-*.json", "downloads/.partial"),
 )
 _DIRECTORIES = (
     *("bin", "store", "downloads", "repositories", "packages", "logs", "stacks"),
@@ -75,7 +76,7 @@ def _stack_files(layout: Layout, stack: str) -> list[Path]:
     """All but its generations. `current` comes first, so that nobody enters a stack that is going."""
     root, modules = layout.stack(stack), layout.modulefiles / FAMILY / stack
     paths = [root / name for name in ("current", "env.sh", "run", "rollback.json")]
-    paths += [modules / ".version", layout.logs / f"stack-{stack}.log"]
+    paths += [modules / ".version", layout.logs / f"stack-{stack}.log", trial_path(layout, stack)]
     paths += [path for path in modules.glob("*") if re.fullmatch(r"\d+|\.\d+\.\d+", path.name)]
     alias = layout.modulefiles / ".modulerc"
     paths += [alias] * (alias.is_symlink() and root in Path(os.readlink(alias)).parents)

@@ -138,7 +138,7 @@ def _users(name: str, leaving: list[str], current: Json, survey: Json, settings:
     """A node-wide component serves every stack."""
     recipes = settings.catalog.recipes
 
-    def needs(user: Json) -> set[str]:
+    def needs(user: Json) -> set[str | None]:
         found = {*survey["needs"].get(user.get("entry"), []), user.get("follows"), *user.get("built_against", [])}
         if (recipe := recipes.get(user["name"])) and (origin := recipe.origins.get(user.get("origin", ""))):
             proven = {proof.get("feature") for proof in user.get("proofs", [])}
@@ -147,8 +147,8 @@ def _users(name: str, leaving: list[str], current: Json, survey: Json, settings:
         return found
 
     is_node_wide = name in survey["sets"]
-    candidates = [(stack, part) for stack, generation in current.items() for part in parts_of(generation).values()]
-    candidates += [(stack_of(receipt), one["spec"]) for receipt, one in survey["sets"].items()]
+    candidates = [(stack_of(receipt), one["spec"]) for receipt, one in survey["sets"].items()]
+    candidates += [(stack, part) for stack, generation in current.items() for part in parts_of(generation).values()]
     users = []
     for stack, user in candidates:
         # Every stack lists the node-wide components that it was planned with.

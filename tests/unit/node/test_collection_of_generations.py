@@ -11,9 +11,11 @@ from ansible_collections.railyard.gpu.plugins.module_utils._base.records import 
 from ansible_collections.railyard.gpu.plugins.module_utils._history import collection, processes, removal
 from ansible_collections.railyard.gpu.plugins.module_utils._history.collection import Collector
 from ansible_collections.railyard.gpu.plugins.module_utils._history.processes import Process, why_unseen
+from ansible_collections.railyard.gpu.plugins.module_utils._history.remains import remains
 from ansible_collections.railyard.gpu.plugins.module_utils._history.switch import switch
 from ansible_collections.railyard.gpu.plugins.module_utils._store import generations
 from ansible_collections.railyard.gpu.plugins.module_utils._store.history import numbers, record_system
+from ansible_collections.railyard.gpu.plugins.module_utils._store.trials import begin_trial
 from ansible_collections.railyard.gpu.plugins.module_utils._system.pool import kept_pool
 from support.generations import Prefix
 from support.trees import write_files
@@ -302,3 +304,21 @@ def test_a_stack_goes_without_the_entries_of_another(three):
         "railyard/other/.version",
         "railyard/other/1",
     ]
+
+
+def test_the_generation_that_an_upgrade_would_put_back_stays(prefix):
+    prefix.activate("low-1")
+    begin_trial(prefix.layout, "default", False)
+    prefix.activate("low-2")
+    prefix.activate("low-3")
+    collect(prefix, 2)
+    assert numbers(prefix.layout, "default") == [1, 3]
+
+
+def test_files_that_no_receipt_records_are_found_unless_another_prefix_may_own_them(prefix, tmp_path):
+    ours = ["etc/apt/preferences.d/00-railyard-hold-cuda", "etc/modprobe.d/railyard-nvidia_driver.conf"]
+    files = {**dict.fromkeys(ours, "# Written by Railyard.\n"), "etc/apt/keyrings/railyard-cuda.gpg": "key"}
+    write_files(tmp_path, {**files, "etc/sysctl.d/90-railyard-site.conf": "# The site's own.\n"})
+    assert sorted(remains(prefix.layout, tmp_path)) == sorted(tmp_path / name for name in files)
+    write_files(tmp_path, {"etc/profile.d/railyard-modules.sh": ""})
+    assert remains(prefix.layout, tmp_path) == []
