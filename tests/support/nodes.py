@@ -80,6 +80,8 @@ _TRACES = re.compile(
 class Node:
     """A container on the machine's own network. `Node(name)` is one that is already running."""
 
+    network = "host"
+
     def __init__(self, name):
         self.name = name
         self._directory = STATE / "nodes" / name
@@ -95,7 +97,8 @@ class Node:
         tag = tag or build_image(image)
         self.remove()
         self._directory.mkdir(parents=True, mode=0o700)
-        options = ["--detach", "--init", "--network=host", "--pull=never", "--cap-add=SYS_CHROOT,AUDIT_WRITE"]
+        options = ["--detach", "--init", f"--network={self.network}", "--pull=never"]
+        options += ["--cap-add=SYS_CHROOT,AUDIT_WRITE"]
         names = [f"--name={self.name}", f"--hostname={self.name}", f"--add-host={self.name}:127.0.0.1"]
         try:
             _podman("run", *options, *names, *(f"--env={setting}" for setting in _HUB), tag, "sleep", "infinity")

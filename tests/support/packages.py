@@ -16,10 +16,26 @@ from .playbooks import run_on, serve
 from .servers import Server
 
 _APT = """rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/* /var/lib/apt/lists/*
+echo '{key}' >/etc/apt/keyrings/distro.asc
 echo 'deb [signed-by=/etc/apt/keyrings/distro.asc] {url}/distro ./' >/etc/apt/sources.list.d/distro.list
-apt-get -q update"""
+apt-get -q update
+apt-get -y install libbase"""
 _DNF = r"""printf '%s\n' [distro] name=distro baseurl={url}/distro gpgcheck=1 gpgkey={url}/distro.asc \
-    >/etc/yum.repos.d/distro.repo"""
+    >/etc/yum.repos.d/distro.repo
+dnf -y install libbase"""
+
+
+class IsolatedNode(Node):
+    """It has no route out, and is reached through podman."""
+
+    network = "none"
+
+    def _start_sshd(self):
+        pass
+
+
+class IsolatedServer(IsolatedNode, Server):
+    pass
 
 
 def package(name, version, depends="", **fields):
@@ -71,11 +87,15 @@ class Repositories:
     def node(self):
         node = Node.start("packages", "tools") if self.family == "deb" else Server.start("packages", "rocky9")
         self._nodes.enter_context(node)
-        node.put(self.directory / "distro.asc", "/etc/apt/keyrings/distro.asc")
-        node.sh((_APT if self.family == "deb" else _DNF).format(url=self.url))
-        node.sh(f"{'apt-get' if self.family == 'deb' else 'dnf'} -y install libbase")
+        node.sh(self.setup)
         node.forget_changes()
         return node
+
+    @property
+    def setup(self):
+        """A script that gives a node the distribution, and its base package."""
+        key = (self.directory / "distro.asc").read_text()
+        return (_APT if self.family == "deb" else _DNF).format(url=self.url, key=key)
 
     def sets(self, version="1"):
         """As the planner describes them."""
@@ -86,6 +106,9 @@ class Repositories:
         spec = {"name": "gadget", "origin": "vendor", "version": version, "resolves": True, "family": ["gadget*"]}
         spec |= {"wanted": ["gadget"], "matched": ["gadget"], "repositories": [repository]}
         plain = {"name": "tiny", "origin": "distro", "wanted": ["tiny-dev"]}
+        if self.family == "rpm":
+            # Each stand-in rpm is its own source, so nothing else would tell that the two belong together.
+            plain["watched"] = ["libtiny"]
         return [{"receipt": "tiny", "spec": plain}, {"receipt": "gadget", "spec": spec}]
 
 

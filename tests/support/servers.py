@@ -159,7 +159,8 @@ class Server(Node):
         tag = build_image(image)
         self.remove()
         self._directory.mkdir(parents=True, mode=0o700)
-        options = ["--detach", "--systemd=always", "--network=host", "--pull=never", "--env=container=podman"]
+        options = ["--detach", "--systemd=always", f"--network={self.network}", "--pull=never"]
+        options += ["--env=container=podman"]
         options += ["--cap-add=SYS_CHROOT,AUDIT_WRITE", "--cap-drop=SYS_MODULE,SYS_ADMIN,NET_ADMIN"]
         options += [f"--volume={volume}" for volume in volumes]
         names = [f"--name={self.name}", f"--hostname={self.name}", f"--add-host={self.name}:127.0.0.1"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from .._base.errors import RailyardError
 from .._base.job import CommandError
@@ -14,20 +14,19 @@ from .manager import Manager
 
 
 @contextlib.contextmanager
-def explained(manager: Manager, locked: Json) -> Iterator[None]:
+def explained(manager: Manager, locked: Json, ours: Collection[str]) -> Iterator[None]:
     try:
         yield
     except RailyardError as error:
         failure = error if isinstance(error, CommandError) else error.__cause__
-        if locked and isinstance(failure, CommandError) and (reasons := _reasons(manager, locked, failure.output)):
+        output = failure.output if locked and isinstance(failure, CommandError) else ""
+        if any(words in output for words in manager.unresolvable) and (reasons := _why(manager, locked, ours, output)):
             raise RailyardError(f"{reasons}\n{error}") from error
         raise
 
 
-def _reasons(manager: Manager, locked: Json, output: str) -> str:
+def _why(manager: Manager, locked: Json, ours: Collection[str], output: str) -> str:
     installed = manager.installed()
-    if not any(word in output for word in manager.unresolvable):
-        return ""
     wanted = {n: locked[n]["version"] for n in mentioned(locked, output)}
     wanted = {name: version for name, version in wanted.items() if not has_version(installed, name, version)}
     offered = manager.locate(wanted)
@@ -38,7 +37,8 @@ def _reasons(manager: Manager, locked: Json, output: str) -> str:
             f"The lock has {gone}, which the repositories no longer offer.\n"
             "Lock again with railyard_update, or install from a mirror of this lock with railyard_offline."
         )
-    if other := [f"{n} is {installed[n]['version']} and not {v}" for n, v in wanted.items() if n in installed]:
+    foreign = sorted(wanted.keys() & installed.keys() - set(ours))
+    if other := [f"{name} is {installed[name]['version']} and not {wanted[name]}" for name in foreign]:
         return (
             f"The node differs from the lock: {', '.join(other)}. Railyard downgrades only its own packages.\n"
             "Lock again with railyard_update, or put the locked versions back yourself."

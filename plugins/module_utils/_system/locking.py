@@ -100,7 +100,7 @@ class Locking:
             manager, self._layout, self._fetcher, list(wanted.values()), sorted(earlier - wanted.keys())
         ):
             bundled, needs = self._examine_installers()
-            with explained(manager, self._locked):
+            with explained(manager, self._locked, self._ours):
                 transaction, coming = self._rehearse(renewed, bundled, needs)
             own = [p for spec in self._sets.values() for p in spec.get("wanted", [])]
             own += [p for name, r in self._receipts.items() if name in self._sets for p in movable(r, self._ours)]
@@ -123,7 +123,7 @@ class Locking:
             return
         root.mkdir()
         manager.refresh([])
-        with explained(manager, self._locked):
+        with explained(manager, self._locked, self._ours):
             for path in manager.fetch(manager.rehearse(Transaction(install=names)), root).values():
                 manager.unpack(path, root)
         for path in root.glob("etc/yum.repos.d/*.repo"):

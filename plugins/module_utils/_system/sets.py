@@ -23,7 +23,6 @@ from .apt import Apt
 from .changes import PackageChanges
 from .configuration import Configuration
 from .dnf import Dnf
-from .explanation import explained
 from .installers import Efa, Installer, installer_of
 from .locked import PYTHON, off_lock
 from .manager import Manager, Transaction
@@ -139,7 +138,7 @@ class SystemSets:
         if missing := self._missing(self._prerequisites):
             self._manager.refresh([])
             with (
-                explained(self._manager, self._supply.locked),
+                self._supply.explained(),
                 self._changes.applied([TOOLS], Transaction(missing), {}),
             ):
                 self._ledger.begun.discard(TOOLS)
@@ -152,7 +151,7 @@ class SystemSets:
             return []
         wanted = {r["id"]: r for spec in self._sets.values() for r in spec.get("repositories", [])}
         added = repositories.configured(manager, self._layout, self._fetcher, [*wanted.values()], self._obsolete())
-        with contextlib.nullcontext() if supply.is_local else added, explained(manager, supply.locked):
+        with contextlib.nullcontext() if supply.is_local else added, supply.explained():
             for batch in self._batches():
                 transaction = self._resolve(batch)
                 # What is about to be taken away may stand in the way.
@@ -178,7 +177,7 @@ class SystemSets:
     def apply(self) -> Json:
         self._job.begin("packages", "packages")
         before = self._manager.installed()
-        with self._supply.viewed(), explained(self._manager, self._supply.locked):
+        with self._supply.viewed(), self._supply.explained():
             kept = self._apply()
         self._supply.settle(before)
         return self._result(kept=kept)

@@ -16,6 +16,7 @@ from .._fetch.mirror import fetch_from_mirror
 from .._probe.reader import TreeReader
 from .._probe.system import probe_machine
 from . import view
+from .explanation import explained
 from .index import read_header, write_index
 from .installers import Installer
 from .local_repository import unpack_repository
@@ -52,6 +53,9 @@ class Supply:
             if self.is_local:
                 self._publish(seen.repository)
             yield
+
+    def explained(self) -> contextlib.AbstractContextManager[None]:
+        return explained(self._manager, self.locked, self._ledger.installed)
 
     def _publish(self, repository: Path) -> None:
         repository.mkdir()

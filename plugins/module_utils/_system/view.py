@@ -183,7 +183,8 @@ def dnf_view(view: View, below: Route, found: dict[str, str]) -> Route:
         route.files[home / "repos/local.repo"] = f"[railyard-local]\n{fields}module_hotfixes=1\nskip_if_unavailable=0\n"
         settings["reposdir"] = home / "repos"
         # These ask a server which repositories there are.
-        options.append("--disableplugin=subscription-manager,product-id,amazon-id")
+        asking = ("subscription-manager", "product-id", "amazon-id")
+        options += [f"--disableplugin={n}" for n in asking if any(Path(at, f"{n}.py").exists() for at in plugins)]
     options += [f"--setopt={name}={value}" for name, value in settings.items()]
     # The last of two settings wins, so the route's program must come in between.
     program = f'#!/bin/sh\nPATH={below.environment.get("PATH", SYSTEM_PATH)}\nexec dnf {shlex.join(options)} "$@"\n'
