@@ -134,10 +134,10 @@ def test_an_images_layers_follow_the_lock_and_come_from_a_mirror(lock, stack):
 
         make_lock()
         tinies.publish("distro", distribution("2.0-1"))
-        assert shop.build(variables).says("cat /usr/share/tiny/libtiny") == "1.0-1"
+        assert shop.build(variables).says("cat", "/usr/share/tiny/libtiny") == "1.0-1"
         make_lock(railyard_update="tiny")
         offline = carried(variables, lock)
         tinies.requests.clear()
         built = shop.build(offline)
-        assert (built.says("cat /usr/share/tiny/libtiny"), tinies.requests) == ("2.0-1", [])
-        assert not built.says("find /opt /etc /root /tmp /var -name '*.deb' -o -name files -o -name view")
+        assert (built.says("cat", "/usr/share/tiny/libtiny"), tinies.requests) == ("2.0-1", [])
+        assert not built.says("sh", "-c", "find /opt /etc /root /tmp /var -name '*.deb' -o -name files -o -name view")

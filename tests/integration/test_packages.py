@@ -5,7 +5,8 @@ import json
 import shutil
 
 import pytest
-from support.packages import Repositories, distribution, gadget, package, system, versions
+from support.nodes import Node
+from support.packages import Repositories, call, distribution, gadget, package, system, versions
 
 pytestmark = pytest.mark.slow
 
@@ -91,6 +92,22 @@ def test_a_locked_version_that_has_gone_is_named_before_any_change(repositories)
     again = system(neighbour, "resolved", **work(repositories, "1.1"))
     assert again["packages"]["libwrench"] == {"version": "1.0-1"}
     assert "no longer have libwrench 1.0-1" in again["notes"][0]
+
+
+def test_the_bootstrap_takes_locked_versions_with_only_a_shell():
+    with Repositories.start("deb") as repositories, Node.start("bootstrap", "bare") as node:
+        node.sh(repositories.setup)
+        publish_newer(repositories, withdrawn="libtiny*1.0*")
+        locked = {name: {"version": version, "url": repositories.url} for name, version in FIRST.items()}
+
+        def install(name, succeeds=True):
+            command = f"sh -c 'apt-get update && apt-get -y install {name}'"
+            return call(node, "bootstrap", [{"command": command, "locked": locked}], succeeds=succeeds)
+
+        install("wrench")
+        assert "libtiny" in (failure := install("tiny-dev", succeeds=False)) and "lock again" in failure
+        assert versions(node) == dict.fromkeys(["libbase", "libwrench", "wrench"], "1.0-1")
+        assert not node.sh("find /etc /var/cache -name '*railyard*'").stdout
 
 
 def test_a_package_of_the_base_is_not_downgraded_for_a_lock(repositories):

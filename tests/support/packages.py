@@ -118,9 +118,13 @@ def versions(node):
 
 
 def system(node, *states, variables=None, succeeds=True, **options):
-    """Call the module once for each state. Returns the last result, or what the failure said."""
+    return call(node, "system", [{**options, "state": state} for state in states], variables, succeeds)
+
+
+def call(node, module, calls, variables=None, succeeds=True):
+    """Returns the last call's result, or what the failure said."""
     with tempfile.TemporaryDirectory() as scratch:
-        tasks = [{"railyard.gpu.system": {**options, "state": state}, "register": "last"} for state in states]
+        tasks = [{f"railyard.gpu.{module}": options, "register": "last"} for options in calls]
         save = {"content": "{{ last | to_json }}", "dest": f"{scratch}/result.json", "mode": "0600"}
         tasks.append({"ansible.builtin.copy": save, "delegate_to": "localhost"})
         Path(scratch, "play.yml").write_text(json.dumps([{"hosts": "node", "gather_facts": False, "tasks": tasks}]))

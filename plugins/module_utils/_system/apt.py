@@ -110,8 +110,9 @@ class Apt(Manager):
         return None
 
     def available(self, patterns: list[str], urls: list[str]) -> dict[str, list[str]]:
-        known = self._query(["apt-cache", "pkgnames"]).split() if patterns else []
-        names = sorted({name for pattern in patterns for name in fnmatch.filter(known, pattern)})
+        known = set(self._query(["apt-cache", "pkgnames"]).split() if patterns else [])
+        wild = (pattern for pattern in patterns if re.search(r"[*?\[]", pattern))
+        names = sorted(known.intersection(patterns).union(*(fnmatch.filter(known, pattern) for pattern in wild)))
         offered: dict[str, list[str]] = {}
         for line in self._query(["apt-cache", "madison", *names]).splitlines() if names else []:
             name, version, index = (cell.strip() for cell in line.split("|"))

@@ -105,6 +105,8 @@ def make_scratch(keeps_downloads: bool = False) -> None:
     """From here on, the open view has a copy of the node's configuration."""
     assert _active
     _active.is_scratch, _active.keeps_downloads = True, keeps_downloads
+    # The node's own directories may be what keeps its passwords private.
+    _active.root.mkdir(0o700)
     for original in map(Path, _CONFIGURATION):
         _copy(original)
 
