@@ -12,8 +12,9 @@ import time
 from pathlib import Path
 
 import pytest
+from support.images import derive
 from support.nodes import _podman, build_image
-from support.playbooks import REPOSITORY, run_playbook
+from support.playbooks import REPOSITORY
 from support.servers import Server
 from support.trees import make_tree
 
@@ -26,10 +27,10 @@ HOOK = (
 JOURNAL = "journalctl --no-pager -o cat -u railyard-pull.service"
 
 
-def call(*command, cwd=REPOSITORY, **environment):
-    environment = {**{k: v for k, v in os.environ.items() if not k.startswith("ANSIBLE_")}, **environment}
+def call(*command, cwd=REPOSITORY, succeeds=True):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
     done = subprocess.run(command, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done.stdout
 
 
@@ -94,14 +95,18 @@ def test_two_nodes_that_pull_under_a_lock_converge_and_compile_once(site, git_ur
             status = node.sh("systemctl start railyard-pull.service", check=False).returncode
             return status, " ".join(node.sh(f"journalctl --sync; {JOURNAL}").stdout.removeprefix(before).split())
 
+        def push(*arguments, succeeds=True):
+            """From a controller, which also needs to know how to reach the nodes."""
+            inventories = ["-i", "inventory", "-i", tmp_path / "ssh.json"]
+            return call(PROGRAMS / "ansible-playbook", *inventories, *arguments, cwd=site, succeeds=succeeds)
+
+        (tmp_path / "ssh.json").write_text(json.dumps({"all": {"hosts": hosts}}))
         publish(hosts)
-        lock = run_playbook("railyard.gpu.lock", hosts, {}, "-i", "inventory", cwd=site)
-        assert lock.rc == 0 and "low" in (site / "railyard.lock").read_text()
+        push("railyard.gpu.lock")
+        assert "low" in (site / "railyard.lock").read_text()
         commit(site)
-        refused = run_playbook(
-            "enrol.yml", hosts, {}, "-i", "inventory", "-e", "pull_url=https://me:s3cret@x/y", cwd=site
-        )
-        assert refused.rc and "no password" in refused.text and "s3cret" not in refused.output
+        refusal = push("enrol.yml", "-e", "pull_url=https://me:s3cret@127.0.0.1/site", succeeds=False)
+        assert "no password" in " ".join(refusal.split()) and "s3cret" not in refusal
 
         # The real timer starts the first run, with its waits cut short.
         (shared / "hold").touch()
@@ -110,9 +115,7 @@ def test_two_nodes_that_pull_under_a_lock_converge_and_compile_once(site, git_ur
                 f"{HOOK}; mkdir /etc/systemd/system/railyard-pull.timer.d; cd $_\n"
                 "printf '%s\\n' [Timer] OnBootSec=1 RandomizedDelaySec=0 AccuracySec=1 >soon.conf"
             )
-        assert (
-            run_playbook("enrol.yml", hosts, {}, "-i", "inventory", "-e", f"pull_url={git_url}/site", cwd=site).rc == 0
-        )
+        push("enrol.yml", "-e", f"pull_url={git_url}/site")
 
         def logs():
             return "".join(node.sh(JOURNAL).stdout for node in nodes)
@@ -134,7 +137,7 @@ def test_two_nodes_that_pull_under_a_lock_converge_and_compile_once(site, git_ur
 
         publish(["another"])
         status, log = pull(first)
-        assert status and "Add this node to the inventory" in log
+        assert status and "no hosts to target" in log
 
 
 @pytest.fixture
@@ -147,9 +150,12 @@ def build_context(tmp_path):
 
 
 def test_the_execution_environment_runs_a_job_that_keeps_its_cache(build_context, node, stack, tmp_path):
-    """Debian stands in for the base image, which no registry here has."""
+    """Debian stands in for the base image, so that no registry is needed."""
     name = f"localhost/railyard-test-environment:{secrets.token_hex(4)}"
-    arguments = {"EE_BASE_IMAGE": build_image("tools"), "PYCMD": "/usr/bin/python3", "PYPKG": "python3-venv"}
+    # Debian's own Python refuses ensurepip, which ansible-builder runs.
+    script = "apt-get -qq update && apt-get -qq install python3-venv && python3 -m venv /usr/local"
+    base = derive(build_image("bare"), script)
+    arguments = {"EE_BASE_IMAGE": base, "PYCMD": "/usr/local/bin/python3", "PYPKG": "python3-venv"}
     arguments["PKGMGR"] = "/usr/bin/apt-get"
     job, kept = tmp_path / "job", tmp_path / "kept"
     for directory in (job / "project", job / "inventory", kept):
@@ -171,7 +177,7 @@ def test_the_execution_environment_runs_a_job_that_keeps_its_cache(build_context
         node.sh("rm -r /opt/railyard")
         assert "comes from the build cache /railyard/builds" in _podman(*run, "-p", "site.yml").stdout
     finally:
-        _podman("rmi", "--force", name, check=False)
+        _podman("rmi", "--force", name, base, check=False)
     assert node.says("low") == "low plain" and (kept / "output/n.verify.json").exists()
 
 
