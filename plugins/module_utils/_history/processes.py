@@ -20,7 +20,7 @@ _LOCAL = re.compile(r"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|ramfs|rootfs|ov
 _SESSIONS = re.compile(r"sshd(-\w+)?|sftp-server|ssh-agent|sudo|su|login|\(sd-pam\)|systemd|dbus-(daemon|broker.*)")
 _FIRST_USER = 1000
 _KERNEL_THREAD = 0x200000
-_PLACE = re.compile(r"(/[^\s\0:=]*?)?/(?:store/([^\s\0:/]+)|stacks/([^\s\0:/]+)/generations/(\d+))")
+_PLACE = re.compile(r"/(store/([\w.+~@-]+)|stacks/([\w.-]+)/generations/(\d{1,18}))")
 
 
 @dataclass
@@ -37,7 +37,8 @@ class Process:
     used: set[str | Generation] = field(default_factory=set)
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.pid})"
+        # A process chooses its own name.
+        return f"{''.join(filter(str.isprintable, self.name))} ({self.pid})"
 
 
 def running(layout: Layout) -> list[Process]:
@@ -73,11 +74,12 @@ def _describe(directory: Path, booted: int) -> Process | None:
 def _look_into(process: Process, directory: Path, layout: Layout, known: set[str | Generation]) -> None:
     def places(text: str, is_checked: bool = True) -> set[str | Generation]:
         found: set[str | Generation] = set()
-        for match in {match[0]: match for match in _PLACE.finditer(text)}.values():
-            place = match[2] or (match[3], int(match[4]))
-            ours = layout.prefix / match[0].removeprefix(match[1] or "").lstrip("/")
-            if place in known and not (is_checked and _is_another(f"{directory}/root{match[0]}", ours)):
-                found.add(place)
+        for word in set(re.split(r"[\s\0:=]", text)) if _PLACE.search(text) else ():
+            for match in _PLACE.finditer(word):
+                place = match[2] or (match[3], int(match[4]))
+                if place in known and place not in found:
+                    seen = f"{directory}/root{word[word.index('/') : match.end()]}"
+                    found |= set() if is_checked and _is_another(seen, layout.prefix / match[1]) else {place}
         return found
 
     # A container that was given one entry shows it under any name. Its mounts tell where that came from.

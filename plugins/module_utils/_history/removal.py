@@ -154,7 +154,7 @@ def _prepare_last_step(job: Job, layout: Layout) -> list[str]:
     """No module can remove the Python that it runs on, so that is left to a script."""
     record = read_record(layout.bootstrap_record, "installed")
     if not record:
-        delete(layout.bootstrap_record)
+        delete(layout.bootstrap_record, layout.last_step)
         return []
     manager = manager_of(job)
     job.begin("removing", "remove")
