@@ -24,6 +24,15 @@ PINS_FILE = "requirements.txt"
 _FIX = "railyard_python_packages"
 # uv runs these to read the metadata of a package that comes as source, so it must get the real ones.
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging")
+# uv's variables, with the setting of pip that each stands for.
+_PIP_SETTINGS = {
+    "UV_DEFAULT_INDEX": "index-url",
+    "UV_INDEX": "extra-index-url",
+    "UV_INSECURE_HOST": "trusted-host",
+    "SSL_CERT_FILE": "cert",
+    "SSL_CLIENT_CERT": "client-cert",
+    **dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), "proxy"),
+}
 
 
 def fetch_environment(job: Job, source: Json, directory: Path) -> Json:
@@ -71,14 +80,7 @@ def _resolve(job: Job, source: Json, pip: Pip, scratch: Path) -> list[str]:
         (scratch / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
     (scratch / "stubs").mkdir(exist_ok=True)
     command = [f"{source['python']['tools']}/bin/uv", "pip", "compile", "--quiet", "--python", interpreter]
-    command += [
-        "--no-header",
-        "--no-annotate",
-        "--find-links=stubs",
-        "--constraints=fixed.txt",
-        "-opins.txt",
-        "wanted.in",
-    ]
+    command += ["--no-header", "--no-annotate", "--constraints=fixed.txt", *_uv_options(pip), "-opins.txt", "wanted.in"]
     try:
         job.run("resolving", command, _uv_environment(pip, scratch), scratch)
     except CommandError as error:
@@ -112,11 +114,22 @@ def _write_stub(installed: Distribution, ignored: list[str], directory: Path) ->
 
 def _uv_environment(pip: Pip, scratch: Path) -> dict[str, str]:
     """uv reads none of pip's settings, and the two must see the same index."""
-    names = {"index-url": "UV_DEFAULT_INDEX", "extra-index-url": "UV_INDEX", "cert": "SSL_CERT_FILE"}
-    names.update({"trusted-host": "UV_INSECURE_HOST"})
-    translated = {name: " ".join(pip.settings[key].split()) for key, name in names.items() if pip.settings.get(key)}
+    given = {name: " ".join(pip.settings.get(key, "").split()) for name, key in _PIP_SETTINGS.items()}
+    translated = {name: value for name, value in given.items() if value}
+    # pip passes over a directory that is not there, and uv would fail.
+    links = map(os.path.expanduser, pip.settings.get("find-links", "").split())
+    present = [link for link in links if link.startswith("http") or os.path.exists(link.removeprefix("file://"))]
+    translated["UV_FIND_LINKS"] = ",".join(["stubs", *present])
     own = {"UV_CACHE_DIR": str(scratch / "cache"), "UV_PYTHON_DOWNLOADS": "never", "UV_NO_CONFIG": "1", "NO_COLOR": "1"}
-    return {**pip.environment, **translated, **own}
+    # pip looks in every index. uv would stop at the first that has the name, whatever versions it has.
+    return {"UV_INDEX_STRATEGY": "unsafe-first-match", **pip.environment, **translated, **own}
+
+
+def _uv_options(pip: Pip) -> list[str]:
+    """The settings of pip for which uv has no variable, or none that adds to an option."""
+    has_no_index = pip.settings.get("no-index", "").lower() in ("1", "y", "yes", "t", "true", "on")
+    constraints = [f"--constraints={path}" for path in pip.settings.get("constraint", "").split()]
+    return [*["--no-index"] * has_no_index, *constraints]
 
 
 def _reuse(previous: Json | None, wanted: list[str], directory: Path) -> set[str]:
