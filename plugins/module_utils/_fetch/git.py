@@ -14,6 +14,7 @@ from .._base.records import Json
 from .._base.redaction import redact
 from .._base.trees import pack_tree
 
+SILENT_SECONDS = 300
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$RAILYARD_GIT_USER" "$RAILYARD_GIT_PASSWORD"; }; f'
 # `git remote get-url` would give the mirror's URL.
 _DESCRIBE = r'printf "%s\t%s\t%s\n" "$sha1" "$displaypath" "$(git config remote.origin.url)"'
@@ -70,6 +71,8 @@ def _environment(public: str, address: str, is_mirror: bool) -> dict[str, str]:
     """Credentials go in here, where no other user's process list shows them."""
     parts = urlsplit(address)
     settings = [("core.autocrlf", "false"), ("core.hooksPath", os.devnull), ("gc.auto", "0")]
+    # git waits for ever for a server that has gone silent.
+    settings += [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", str(SILENT_SECONDS))]
     environment = {**os.environ, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"}
     if parts.scheme in ("http", "https") and parts.username:
         server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
@@ -82,8 +85,10 @@ def _environment(public: str, address: str, is_mirror: bool) -> dict[str, str]:
         # So the submodules come from the mirror too.
         mirror = address.removesuffix(public.partition("://")[2])
         settings += [(f"url.{mirror}.insteadOf", scheme) for scheme in ("https://", "http://")]
-    environment["GIT_CONFIG_COUNT"] = str(len(settings))
-    for number, (key, value) in enumerate(settings):
+    # CI systems give git their own settings in the same way.
+    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    environment["GIT_CONFIG_COUNT"] = str(given + len(settings))
+    for number, (key, value) in enumerate(settings, given):
         environment.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
     return environment
 

@@ -11,6 +11,7 @@ import ssl
 import string
 import time
 from collections.abc import Callable, Mapping
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError, URLError
@@ -26,6 +27,8 @@ from .._base.redaction import redact
 from .partial import Partial
 
 WAITS = (1, 3, 9, 27)
+_LONGEST_WAIT = 300
+_USED_UP = r"\br=0; ?t=([0-9]{1,9})"
 _CANNOT_RESUME = 416
 _PASSING_STATUSES = (408, _CANNOT_RESUME, 425, 429, 500, 502, 503, 504)
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -109,8 +112,20 @@ def _persist(
                 reason = error.reason if isinstance(error, URLError) and not isinstance(error, HTTPError) else error
                 message = f"{job.subject}: cannot download {url} ({reason}). {_network_fix(reason) or fix}"
                 raise RailyardError(redact(message)) from error
-            job.step(redact(f"trying again in {waits[0]} s after: {error}"))
-            sleep(waits.pop(0))
+            wait = max(waits.pop(0), min(_asked_wait(error), _LONGEST_WAIT))
+            job.step(redact(f"trying again in {wait} s after: {error}"))
+            sleep(wait)
+
+
+def _asked_wait(error: Exception) -> int:
+    """A server that limits its rate says when to come back: in Retry-After, or in RateLimit as Hugging Face does."""
+    if not isinstance(error, HTTPError):
+        return 0
+    after = error.headers.get("Retry-After", "").strip()
+    if seconds := re.fullmatch(r"([0-9]{1,9})", after) or re.search(_USED_UP, error.headers.get("RateLimit", "")):
+        return int(seconds[1])
+    date = parsedate_tz(after)
+    return int(mktime_tz(date) - time.time()) if date else 0
 
 
 def _network_fix(reason: object) -> str | None:

@@ -6,6 +6,8 @@ import os
 import ssl
 import subprocess
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -23,12 +25,17 @@ AUTHORIZATION = "Basic " + base64.b64encode(b"ann:s3cret/word").decode()
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `files`. Each request first takes one of `faults`: a status, "cut", "no ranges" or a URL to go to."""
+    """Serves `files`. Each request first takes one of `faults`: a status, "cut", "no ranges", a URL to go to,
+    or a header to send with 429."""
 
     def do_GET(self):
         self.server.requests.append(self)
         fault = self.server.faults.pop(0) if self.server.faults else ""
         content = self.server.files.get(self.path.partition("?")[0])
+        if isinstance(fault, tuple):
+            self.send_response(429)
+            self.send_header(*fault)
+            return self.end_headers()
         if isinstance(fault, int) or content is None:
             return self.send_error(fault or 404)
         start = 0 if fault == "no ranges" else int(self.headers.get("Range", "bytes=0-")[6:-1])
@@ -332,3 +339,20 @@ def test_the_catalog_release_is_the_fallback(job, layout, distro, script, wanted
 def test_with_neither_the_user_is_asked_for_a_source(job, layout, distro):
     with pytest.raises(RailyardError, match="Set railyard_demo_source and railyard_demo_sha256"):
         fetch(job, layout, distro(APT_GET, wanted="3", url=None))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "seconds"),
+    [
+        ("Retry-After", "90", 90),
+        ("Retry-After", lambda: formatdate(time.time() + 120, usegmt=True), pytest.approx(110, abs=10)),
+        ("Retry-After", "86400", 300),
+        ("Retry-After", "soon", 0),
+        ("RateLimit", '"resolvers";r=0;t=241', 241),
+        ("RateLimit", '"resolvers";r=10;t=241', 0),
+    ],
+)
+def test_a_server_that_limits_its_rate_gets_the_pause_that_it_asks_for(server, job, tmp_path, name, value, seconds):
+    server.faults, pauses = [(name, value() if callable(value) else value)], []
+    url.download(job, f"{server.url}/demo.tar.gz", tmp_path / "file", "", pauses.append)
+    assert (pauses, (tmp_path / "file").read_bytes()) == ([seconds], CONTENT)

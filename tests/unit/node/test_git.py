@@ -4,6 +4,7 @@ import base64
 import functools
 import os
 import shutil
+import socket
 import subprocess
 import tarfile
 import threading
@@ -12,6 +13,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 from ansible_collections.railyard.gpu.plugins.module_utils._base.errors import RailyardError
 from ansible_collections.railyard.gpu.plugins.module_utils._base.records import read_record
+from ansible_collections.railyard.gpu.plugins.module_utils._fetch import git as git_source
 from ansible_collections.railyard.gpu.plugins.module_utils._fetch.fetcher import fetch, is_kept
 from support.trees import write_files
 
@@ -201,3 +203,16 @@ def test_a_password_does_not_follow_a_redirect_to_another_server(repository, dow
     place = f"{serve(moved_to=f'http://{other.address}').address}/demo/.git@main"
     assert download(f"git+http://{place}", secret_url=f"git+http://me:s3cret@{place}")[1] == {"file": "first"}
     assert other.logins == {""}
+
+
+def test_a_server_that_goes_silent_is_given_up(download, monkeypatch):
+    monkeypatch.setattr(git_source, "SILENT_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(RailyardError, match="too slow"):
+        download(f"git+http://127.0.0.1:{silent.getsockname()[1]}/demo@main")
+
+
+def test_the_settings_that_the_environment_gives_git_still_count(repository, download, monkeypatch):
+    given = {"COUNT": "1", "KEY_0": f"url.file://{repository}.insteadOf", "VALUE_0": "file:///moved"}
+    for name, value in given.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert download("git+file:///moved@main")[1] == {"file": "first"}
