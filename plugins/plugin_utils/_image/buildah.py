@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,7 +25,9 @@ def buildah(*arguments: object, failure: str = "buildah failed", advice: str = "
     if not shutil.which("buildah"):
         raise RailyardError("Images are made with buildah, which the controller lacks. Install the package buildah.")
     command = ["buildah", *map(str, arguments)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    # A later buildah takes this variable for an option, which it refuses beside --timestamp.
+    environment = {name: value for name, value in os.environ.items() if name != "SOURCE_DATE_EPOCH"}
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
     if done.returncode:
         raise RailyardError(f"{failure}:\n{telling_lines(done.stderr)}\n{advice}".rstrip())
     return done.stdout.strip()
