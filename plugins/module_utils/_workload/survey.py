@@ -19,6 +19,8 @@ from .engine import ENGINES, Engine, find_program
 
 _NODES = ("/dev/kfd", "/dev/gdrdrv", "/dev/dri/*", "/dev/infiniband/*")
 _CDI_DIRECTORIES = ("/etc/cdi", "/var/run/cdi")
+# NVIDIA's file needs podman 4.1, and Ubuntu 22.04 has 3.4.
+_BEFORE_CDI = re.compile(r"version ([0-3]|4\.0)\.")
 
 
 def require_writable(prefix: Path) -> None:
@@ -35,9 +37,10 @@ def survey_engine(wanted: str | None) -> Json:
             "railyard_container_toolkit_engine: podman."
         )
     engine = Engine(name)
+    said = engine.run("--version")
     # The package podman-docker installs podman under Docker's name.
-    if engine.is_podman or engine.run("--version").startswith("podman"):
-        return {"name": "podman", "rootless": os.geteuid() != 0, "reads_cdi": True}
+    if engine.is_podman or said.startswith("podman"):
+        return {"name": "podman", "rootless": os.geteuid() != 0, "reads_cdi": not _BEFORE_CDI.search(said)}
     done = engine.attempt(["info", "--format={{json .}}"])
     info = json.loads(done.stdout) if done.stdout.startswith("{") else {}
     if done.returncode or info.get("ServerErrors"):

@@ -37,11 +37,24 @@ def kernel_situation(situation: Situation, evidence: Json, target: str) -> Situa
     }
     secure_boot = kernel["secure_boot"] if target == "host" else None
     facts = {"secure_boot": {"enrolled" if secure_boot["enrolled"] else "unenrolled"} if secure_boot else set()}
+    certificate, key_command = _signing_key(situation)
     values = {
         "kernel_version": upstream_version(releases[-1]) if releases else "",
-        "dkms_certificate": (secure_boot or {}).get("certificate") or "/var/lib/dkms/mok.pub",
+        "dkms_certificate": (secure_boot or {}).get("certificate") or certificate,
+        "dkms_key_command": key_command,
     }
     return situation.extend(facts, values=values, lists=lists)
+
+
+def _signing_key(situation: Situation) -> tuple[str, str]:
+    """The certificate that DKMS looks for, and how to make it ahead of the first build. DKMS 3.0 has no such action."""
+    if situation.holds({"os": "ubuntu:*"}):
+        return "/var/lib/shim-signed/mok/MOK.der", "update-secureboot-policy --new-key"
+    certificate = "/var/lib/dkms/mok.pub"
+    if situation.holds({"os": "debian:12"}):
+        request = "openssl req -new -x509 -nodes -days 36500 -subj /CN=DKMS -newkey rsa:2048"
+        return certificate, f"{request} -keyout /var/lib/dkms/mok.key -outform DER -out {certificate}"
+    return certificate, "dkms generate_mok"
 
 
 def _releases(evidence: Json, target: str) -> list[str]:

@@ -110,6 +110,11 @@ def _add_nvidia(host: str, devices: Devices, gpus: list[Json], survey: Json, _: 
             f"No CDI file of {host} describes nvidia.com/gpu={lacking[0]}.\nRun site.yml with "
             "railyard_container_toolkit_enabled: true. If the file is out of date, restart nvidia-cdi-refresh.service."
         )
+    if not survey["engine"]["reads_cdi"] and survey["engine"]["name"] == "podman":
+        raise RailyardError(
+            f"podman on {host} is too old for the CDI file through which NVIDIA's GPUs are given.\n"
+            "Install podman 4.1 or later, or set railyard_workload_engine: docker."
+        )
     if not survey["engine"]["reads_cdi"]:
         raise RailyardError(
             f"Docker on {host} does not read CDI files, through which NVIDIA's GPUs are given.\nUse Docker 25 or later "

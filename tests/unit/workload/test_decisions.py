@@ -143,6 +143,7 @@ def test_the_survey_finds_partitions_and_reads_cdi_as_yaml(tmp_path):
         ),
         ("hgx-h100", {"cdi_devices": []}, {}, "No CDI file of node07 describes nvidia.com/gpu=all"),
         ("hgx-h100", {"engine": {"name": "docker", "reads_cdi": False}}, {}, "Docker 25 or later"),
+        ("hgx-h100", {"engine": {"name": "podman", "reads_cdi": False}}, {}, "podman 4.1 or later"),
     ],
 )
 def test_what_the_node_cannot_give_is_refused(host, node, surveyed, variables, said):

@@ -46,7 +46,7 @@ conflicts:
       {host} has Secure Boot on, and the key that DKMS signs with is not enrolled. The modules would build, and the
       kernel would reject them.
     fix: >-
-      Install dkms and mokutil, run 'dkms generate_mok' and 'mokutil --import {dkms_certificate}', and confirm it on
-      the console at the next boot. Or use signed modules, on Ubuntu with railyard_nvidia_driver_origin: distro and
-      railyard_rdma_origin: distro. Or turn Secure Boot off.
+      Install dkms and mokutil. If there is no key yet, make it with '{dkms_key_command}'. Run
+      'mokutil --import {dkms_certificate}', and confirm it on the console at the next boot. Or use signed modules, on
+      Ubuntu with railyard_nvidia_driver_origin: distro and railyard_rdma_origin: distro. Or turn Secure Boot off.
     source: https://github.com/MicrosoftDocs/azure-docs/issues/111536
