@@ -16,6 +16,7 @@ build_ignore:
   - .ci
   - .github
   - .gitignore
+  - .hypothesis
   - .mypy_cache
   - .pytest_cache
   - .ruff_cache

@@ -85,7 +85,8 @@ def test_every_way_to_write_an_inventory_gives_the_same_plan(tmp_path):
         "windows.yml": "\ufeffgpu_nodes:\r\n  hosts:\r\n    windows:\r\n      RAILYARD_GPU_TARGETS: ' 90, SM_100 '\r\n"
         "      railyard_ucx_version: V1.19.1\r\n      railyard_nixl_enabled: 'No'\r\n      railyard_cuda_version:\r\n",
         "hosts.ini": "[gpu_nodes]\r\nline railyard_gpu_targets=90,100 railyard_ucx_version=1.19.1 "
-        "railyard_nixl_enabled=0\r\n[gpu_nodes:children]\r\nsome\r\n[some]\r\nsection\r\n[some:vars]\r\nrailyard_gpu_targets = 9.0, 10.0\r\n"
+        "railyard_nixl_enabled=0\r\n[gpu_nodes:children]\r\nsome\r\n[some]\r\nsection\r\n[some:vars]\r\n"
+        "railyard_gpu_targets = 9.0, 10.0\r\n"
         "railyard_ucx_version = v1.19.1\r\nrailyard_nixl_enabled = off\r\nrailyard_cuda_version =\r\n",
     }
     values = {

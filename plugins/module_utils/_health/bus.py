@@ -33,7 +33,7 @@ def _link(reader: Reader, address: str) -> Json | None:
     """Speeds in GT/s, and widths. A function that has left the bus answers with all bits set: 63 or 255 lanes."""
     link: Json = {}
     for name in ("current_link_width", "max_link_width", "current_link_speed", "max_link_speed"):
-        number = re.match(r"[\d.]+", reader.value(f"{DEVICES}/{address}/{name}"))
+        number = re.match(r"\d+(\.\d+)?", reader.value(f"{DEVICES}/{address}/{name}"))
         if not number and not link:
             return None
         link[name.replace("current_", "").replace("link_", "")] = float(number[0]) if number else 0

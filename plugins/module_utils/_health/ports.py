@@ -19,7 +19,7 @@ def probe_ports(reader: Reader, hardware: Json, quick: bool) -> list[Json]:
         firmware = reader.value(f"{_CLASS}/{device['name']}/fw_ver")
         for index, port in enumerate(device["ports"]):
             path = f"{_CLASS}/{device['name']}/ports/{port['port']}"
-            rate = re.match(r"[\d.]+", reader.value(f"{path}/rate"))
+            rate = re.match(r"\d+(\.\d+)?", reader.value(f"{path}/rate"))
             found = {
                 **port,
                 "device": device["name"],

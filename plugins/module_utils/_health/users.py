@@ -32,7 +32,10 @@ def job_user(reader: Reader, tools: Tools, name: str | None) -> Json | None:
         done = tools.run(tools.find("id"), "--", name)
         numbers = [int(number) for number in re.findall(r"[=,](\d+)", done["output"])] if done else []
         return done and {"name": name, "uid": None if done["status"] else numbers[0], "groups": numbers[1:]}
-    ids = dict(line.split(":") for line in reader.extract("/proc/self/status", r"^(?:Uid|Gid|Groups):.*") or [])
+    ids = dict(
+        line.split(":")
+        for line in reader.extract("/proc/self/status", r"^(?:[UG]id:(?:\t\d+){4}|Groups:[\d\t ]*)$") or []
+    )
     uid, gid = (ids.get(key, "0 0").split()[1] for key in ("Uid", "Gid"))
     groups = [int(number) for number in [gid, *ids.get("Groups", "").split()]]
     return {"name": None, "uid": int(uid), "groups": groups} if int(uid) else None

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from .._base.package_order import package_order
 from .._base.records import Json
-from .._base.versions import natural_order
 from .reader import Reader
 
 DPKG_STATUS = "/var/lib/dpkg/status"
@@ -49,7 +49,7 @@ def _parse_rpm(listing: str) -> dict[str, Json]:
     """Several versions of a kernel's package can be installed. The newest counts, and each answers to its full name."""
     packages: dict[str, Json] = {}
     rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 3]
-    for name, version, source in sorted(rows, key=lambda row: natural_order(row[1])):
+    for name, version, source in sorted(rows, key=lambda row: package_order("rpm", row[1])):
         provides = packages.get(name, {}).get("provides", [])
         packages[name] = {"version": version, "source": source.rsplit("-", 2)[0]}
         if name.startswith("kernel"):
