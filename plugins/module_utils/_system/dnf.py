@@ -11,7 +11,6 @@ from typing import Any
 from .._base.errors import RailyardError
 from .._base.job import CommandError
 from .._base.records import Json, file_sha256
-from .._base.versions import natural_order
 from .._probe.reader import TreeReader
 from .._probe.receipts import VERSION_LOCKS
 from .locked import Versions, lock_name, package_name
@@ -61,7 +60,7 @@ class Dnf(Manager):
 
     def newest(self, names: list[str]) -> Versions:
         offered = self.available(names, [])
-        return {name: max(offered[name], key=natural_order) for name in names if name in offered}
+        return {name: max(offered[name], key=self.order) for name in names if name in offered}
 
     def providing(self, needs: list[str]) -> list[str]:
         return list(self._ask("listing packages", "providing", {}, needs=needs)) if needs else []

@@ -9,10 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from .._base.errors import RailyardError
 from .._base.job import SYSTEM_PATH, Job
+from .._base.package_order import package_order
 from .._base.records import Json
 from .._base.redaction import redact
 from .._probe.packages import installed_packages
@@ -74,6 +76,9 @@ class Manager(ABC):
         if packages is None:
             raise RailyardError("The package database cannot be read. Repair it, and run again.")
         return packages
+
+    def order(self, version: str) -> tuple[Any, ...]:
+        return package_order(self.family, version)
 
     def run(self, doing: str, argv: list[str], cwd: Path | None = None) -> str:
         with routed(self.family) as route:

@@ -97,7 +97,7 @@ def _bundled(manager: Manager, layout: Layout, spec: Json, receipt: Json) -> dic
     patterns, stays = spec.get("bundled", []), receipt.get("spec", {}).get("version") == spec.get("version")
     offered = manager.available(patterns, [address(layout, repository) for repository in spec.get("repositories", [])])
     recorded = {name: version for name, version in receipt.get("held", {}).items() if stays and matches(name, patterns)}
-    return {**{name: max(versions, key=natural_order) for name, versions in offered.items()}, **recorded}
+    return {**{name: max(versions, key=manager.order) for name, versions in offered.items()}, **recorded}
 
 
 def _is_in_place(installed: dict[str, Json], name: str, version: str | None) -> bool:
@@ -138,7 +138,7 @@ def _exact_versions(
     kept = recorded if stays else {}
     release = max(common, key=lambda found: (found == upstream_version(kept.get(matched[0], "")), natural_order(found)))
     return {
-        package: max(builds, key=lambda version: (version == kept.get(package), natural_order(version)))
+        package: max(builds, key=lambda version: (version == kept.get(package), manager.order(version)))
         for package, versions in fitting.items()
         if (builds := [version for version in versions if upstream_version(version) == release])
     }

@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.railyard.gpu.plugins.module_utils._base.errors import RailyardError
 from ansible_collections.railyard.gpu.plugins.module_utils._probe.reader import TreeReader
 from ansible_collections.railyard.gpu.plugins.module_utils._system import repositories
+from ansible_collections.railyard.gpu.plugins.module_utils._system.manager import Manager
 from ansible_collections.railyard.gpu.plugins.module_utils._system.resolution import batches, resolve
 from support.trees import write_files
 
@@ -16,6 +17,8 @@ BOTH = {"nvidia_driver": DRIVER, "fabric_manager": FABRIC}
 
 class Packages:
     """The part of a Manager that answers questions."""
+
+    family, order = "deb", Manager.order
 
     def __init__(self, offered, installed):
         self._offered, self._installed = offered, installed
@@ -57,6 +60,17 @@ def test_the_newest_release_of_the_series_that_all_packages_have_is_taken(transa
     found = transaction(BOTH, offered)
     assert found.holds == {"nvidia_driver": {"dkms": "1:580.105.08-10"}, "fabric_manager": {"fm": "580.105.08-1"}}
     assert found.changes == ["install dkms", "install fm"]
+
+
+def test_a_release_candidates_build_comes_before_the_final_one(transaction):
+    found = transaction({"nvidia_driver": DRIVER}, {"dkms": ["580.95-1", "580.95-1~rc2"]})
+    assert found.exact == {"dkms": "580.95-1"}
+
+
+def test_a_locked_version_is_taken_whatever_is_newer(layout):
+    packages = Packages({"dkms": ["580.95-1", "580.105-1"]}, {})
+    found = resolve(packages, layout, {"nvidia_driver": DRIVER}, {}, {}, locked={"dkms": "580.95-1"})
+    assert found.exact == {"dkms": "580.95-1"}
 
 
 @pytest.mark.parametrize(("fabric", "shown"), [({"fm": ["570.1-1", "580.95.05-1"]}, "580.95.05"), ({}, "not offered")])
