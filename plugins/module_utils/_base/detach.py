@@ -23,7 +23,8 @@ def run_detached(layout: Layout, job_id: str, work: Work, wait: float) -> Json:
     """Start the job unless it was started, and wait a while. `finished` says whether to call again."""
     layout.work.mkdir(parents=True, exist_ok=True)
     status_path = layout.work / "job.json"
-    deadline = time.monotonic() + wait
+    # Most jobs end within a second, and a build should have the cores to itself.
+    deadline, pause = time.monotonic() + wait, 0.002
     while True:
         with open(os.open(layout.work / "job.lock", os.O_RDWR | os.O_CREAT, 0o600)) as lock:
             if _try_lock(lock.fileno()):
@@ -35,7 +36,8 @@ def run_detached(layout: Layout, job_id: str, work: Work, wait: float) -> Json:
                 _fork(layout, status_path, status, work)
         if time.monotonic() >= deadline:
             return {"finished": False, "progress": _progress(read_record(status_path) or {}, job_id)}
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.05, 0.1)
 
 
 def is_idle(layout: Layout) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .._base.package_order import package_order
 from .._base.records import Json
@@ -20,14 +21,16 @@ def installed_packages(reader: Reader, family: str | None) -> dict[str, Json] | 
         listing = reader.output(RPM_QUERY)
         return None if listing is None else _parse_rpm(listing)
     status = reader.text(DPKG_STATUS)
-    return None if status is None else _parse_dpkg(status)
+    return None if status is None else {name: dict(package) for name, package in _parse_dpkg(status).items()}
 
 
 def is_installed(packages: dict[str, Json], name: str) -> bool:
     return name in packages or any(name in package.get("provides", ()) for package in packages.values())
 
 
+@lru_cache(maxsize=1)
 def _parse_dpkg(status: str) -> dict[str, Json]:
+    """One change of packages asks dozens of times."""
     packages: dict[str, Json] = {}
     for paragraph in status.split("\n\n"):
         fields = dict(_DPKG_FIELD.findall(paragraph))

@@ -53,7 +53,7 @@ def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: N
     if any(_configure_options(receiver, name) for name in SOURCES):
         raise RuntimeError("The second node compiled, and did not use the cache.")
     for name in SOURCES:
-        size = sum(path.stat().st_size for path in (bench.scratch / "cache").rglob(f"{name}-*") if path.is_file())
+        size = sum(path.stat().st_size for path in (bench.scratch / "cache").glob(f"entries/{name}-*/*.tar.gz"))
         unpacked = int(receiver.says(f"du -sb /opt/railyard/store/{name}-*").split()[0])
         bench.note(f"{name}: {size / 1e6:.1f} MB sent, {unpacked / 1e6:.1f} MB in the store")
     script = "set -e\nexec >/var/tmp/build.log\n" + "".join(
