@@ -21,9 +21,9 @@ done"""
 
 
 class Fleet(dict):
-    def start(self, variables, *args, user="root", **options):
+    def start(self, variables, *args, user="root", playbook="site.yml", **options):
         hosts = {name: node.inventory_vars(user) for name, node in self.items()}
-        return start_playbook("site.yml", hosts, variables, *args, **options)
+        return start_playbook(playbook, hosts, variables, *args, **options)
 
     def converge(self, variables, *args, **options):
         result = self.start(variables, *args, **options).finish()
@@ -108,6 +108,18 @@ def test_with_no_cache_two_nodes_still_exchange_their_builds(fleet, stack, tmp_p
     nodes = fleet("ab")
     nodes.converge(stack("low", "side", cache="none"), forks, env={"XDG_CACHE_HOME": tmp_path})
     assert (nodes.compiled(), list(tmp_path.iterdir())) == (["low", "side"], [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("keyword", "place"), [("serial: 1", "none"), ("strategy: free", None)])
+def test_a_play_that_does_not_keep_in_step_still_compiles_once(fleet, stack, tmp_path, keyword, place):
+    nodes, playbook = fleet("ab"), tmp_path / "play.yml"
+    playbook.write_text(f"- {{hosts: gpu_nodes, gather_facts: false, {keyword}, roles: [railyard.gpu.engine]}}\n")
+    for node in nodes.values():
+        node.sh("echo 'sleep 15' >>/tmp/hook")
+    result = nodes.converge(stack("low", cache=place), playbook=playbook)
+    assert (nodes.compiled(), nodes.all_say("low")) == (["low"], "low plain")
+    assert result.text.count("Go on to the next round") < 4
 
 
 @pytest.mark.slow

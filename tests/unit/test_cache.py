@@ -380,6 +380,12 @@ def test_an_archive_reaches_nothing_outside_its_entry(tmp_path, members):
     assert [(path.name, path.read_text(), path.stat().st_nlink) for path in outside.iterdir()] == [("kept", "mine", 1)]
 
 
+def test_a_hard_link_to_a_link_does_not_follow_it(tmp_path):
+    (kept := tmp_path / "kept").touch()
+    archives.unpack(packed(tmp_path / "archive", ("a", SOFT, str(kept)), ("b", HARD, "a")), tmp_path / "entry")
+    assert (os.readlink(tmp_path / "entry/b"), kept.stat().st_nlink) == (str(kept), 1)
+
+
 def test_what_is_no_archive_or_too_large_is_refused(tmp_path, monkeypatch):
     (tmp_path / "text").write_text("no archive")
     with pytest.raises(archives.UnusableError, match="cannot be unpacked"):

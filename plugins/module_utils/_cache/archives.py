@@ -65,8 +65,9 @@ def unpack(archive: Path, destination: Path) -> None:
                     directories.add(name)
                 elif member.issym():
                     path.symlink_to(member.linkname)
+                    files.add(name)
                 elif member.islnk() and PurePosixPath(member.linkname) in files:
-                    os.link(destination / member.linkname, path)
+                    os.link(destination / member.linkname, path, follow_symlinks=False)
                 elif member.isreg() and (source := content.extractfile(member)):
                     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, member.mode & 0o755), "wb") as stream:
                         shutil.copyfileobj(source, stream, 1 << 20)
