@@ -11,8 +11,10 @@ def packaged(name):
     return {"origins": {"distro": {"packages": [name], "disk_mb": 1}}}
 
 
-def test_a_user_becomes_root_with_the_flag(node, stack):
+def test_a_user_becomes_root_with_the_flag_and_nothing_is_open_to_others(node, stack):
+    node.sh("echo 'Defaults umask=0000, umask_override' >/etc/sudoers.d/open")
     run_on(node, stack("low"), "--become", user="admin")
+    assert node.says("find /opt/railyard /etc/*.d/railyard* ! -type l -perm /022") == ""
     assert node.says("low; stat -c %U /opt/railyard/store/*", "plain") == "low plain root"
 
 

@@ -24,7 +24,7 @@ def autotools(work: Workspace, source: Path, step: Json) -> None:
     options += ["CFLAGS=-O0 -g", "CXXFLAGS=-O0 -g"] if work.entry.get("debug") else []
     work.run("configuring", ["./configure", *options, *work.arguments(step["args"])], source)
     for directory in step.get("skip", []):
-        (source / directory / "Makefile").write_text("all install:\n", "utf-8")
+        work.own(source / directory / "Makefile").write_text("all install:\n", "utf-8")
     work.run(f"compiling with {work.jobs} jobs", ["make", f"-j{work.jobs}"], source)
     work.run("installing", ["make", "install", f"DESTDIR={work.destdir}"], source)
     # libtool's archives would write the driver stubs' directory into the rpath of what links them.

@@ -29,7 +29,7 @@ def describe_libraries(work: Workspace) -> None:
             files[f"cmake/{package}/{package}ConfigVersion.cmake"] = _VERSION_FILE.replace("@VERSION@", version)
     for name, text in files.items():
         if not (work.staged / "lib" / name).exists():
-            write_atomically(work.staged / "lib" / name, text)
+            write_atomically(work.own(work.staged / "lib" / name), text)
 
 
 _VERSION_FILE = """set(PACKAGE_VERSION "@VERSION@")

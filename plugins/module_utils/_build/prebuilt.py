@@ -47,6 +47,7 @@ def use_system_copies(work: Workspace) -> None:
         if not found:
             raise RailyardError(f"{work.job.subject} needs {soname}, which the loader does not know. Run ldconfig.")
         for path in list(work.staged.glob(pattern)):
+            work.own(path.parent)
             path.unlink()
             path.symlink_to(found[1])
 
@@ -54,7 +55,7 @@ def use_system_copies(work: Workspace) -> None:
 def _normalise(work: Workspace) -> None:
     libraries = work.staged / "lib"
     if libraries.is_dir():
-        _restore_links(libraries)
+        _restore_links(work.own(libraries))
         # nvcc and many Makefiles look in lib64 only.
         if not (work.staged / "lib64").exists():
             (work.staged / "lib64").symlink_to("lib")
@@ -95,7 +96,7 @@ def _link_stub(work: Workspace, stub: Json) -> None:
     functions = sorted({*functions, *(re.sub(r"_v\d+", "", name) for name in functions)})
     source = work.root / "stub.c"
     source.write_text("".join(f"int {name}(void) {{ return {stub['returns']}; }}\n" for name in functions), "utf-8")
-    library = work.staged / "lib" / "stubs" / stub["soname"].rpartition(".")[0]
+    library = work.own(work.staged / "lib" / "stubs" / stub["soname"].rpartition(".")[0])
     library.parent.mkdir(parents=True, exist_ok=True)
     work.run(
         "linking " + library.name, ["gcc", "-shared", "-fPIC", f"-Wl,-soname,{stub['soname']}", "-o", library, source]

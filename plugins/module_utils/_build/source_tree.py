@@ -18,10 +18,14 @@ def assemble_source(work: Workspace) -> None:
         (source / "debian.upstream").rename(source / "debian")
     for number, extra in enumerate(work.extras("into")):
         tree = work.unpack(work.files_of(extra)[0], work.root / f"extra-{number}")
-        shutil.copytree(tree, source / extra["use"]["into"], symlinks=True, dirs_exist_ok=True)
+        target = work.own(source / extra["use"]["into"])
+        for path in tree.rglob("*"):
+            work.own(target / path.relative_to(tree))
+        shutil.copytree(tree, target, symlinks=True, dirs_exist_ok=True)
     for extra in work.extras("file"):
-        (source / extra["use"]["file"]).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(work.files_of(extra)[0], source / extra["use"]["file"])
+        target = work.own(source / extra["use"]["file"])
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(work.files_of(extra)[0], target)
     for extra in work.extras("patch"):
         _patch(work, extra)
     for edit in work.entry.get("edits", []):
@@ -39,7 +43,7 @@ def _patch(work: Workspace, patch: Json) -> None:
 
 
 def _edit(work: Workspace, edit: Json) -> None:
-    path = work.source / edit["file"]
+    path = work.own(work.source / edit["file"])
     text = path.read_bytes() if path.is_file() else None
     replacement = work.fill(edit.get("replace", "")).encode()
     edited, count = re.subn(edit["find"].encode(), replacement, text or b"", flags=re.MULTILINE)

@@ -13,6 +13,7 @@ from pathlib import Path
 from .._base.errors import RailyardError
 from .._base.job import CommandError, Job
 from .._base.layout import Layout
+from .._base.limits import MOST_BYTES, MOST_FILES
 from .._base.records import Json
 from .._probe.reader import TreeReader
 from .._store.environment import clean_environment, library_directories
@@ -78,20 +79,32 @@ class Workspace:
     def untar(self, archive: Path, destination: Path) -> None:
         destination.mkdir(parents=True, exist_ok=True)
         self.run("unpacking", ["tar", "--no-same-owner", "--no-same-permissions", "-xf", archive, "-C", destination])
+        # tar keeps files inside, and as root it would make a device that leads to the whole disk.
+        if special := self.run("unpacking", ["find", destination, "-type", "b,c", "-print", "-quit"]).strip():
+            raise self._refusal(f"{archive.name} holds the device {Path(special).name}")
+
+    def own(self, path: Path) -> Path:
+        """For a path that is about to be changed. An archive may have put a link on the way to it."""
+        if not path.resolve().is_relative_to(self.root.resolve()):
+            raise self._refusal(f"its {path.name} is a link to {path.resolve()}, outside the build")
+        return path
+
+    def _refusal(self, why: str) -> RailyardError:
+        return RailyardError(f"{self.job.subject}: {why}. Check railyard_{self.entry['name']}_source.")
 
     def unzip(self, archive: Path, destination: Path) -> None:
         self.job.step(f"unpacking {archive.name}")
         try:
             with zipfile.ZipFile(archive) as content:
-                for member in content.infolist():
+                members = content.infolist()
+                if len(members) > MOST_FILES or sum(member.file_size for member in members) > MOST_BYTES:
+                    raise self._refusal(f"{archive.name} holds more than {MOST_BYTES >> 30} GB or {MOST_FILES} files")
+                for member in members:
                     path = content.extract(member, destination)
                     if member.external_attr >> 16 & 0o100:
                         os.chmod(path, 0o755)
         except zipfile.BadZipFile as error:
-            raise RailyardError(
-                f"{self.job.subject}: cannot unpack {archive.name} ({error}). "
-                f"Check railyard_{self.entry['name']}_source."
-            ) from error
+            raise self._refusal(f"cannot unpack {archive.name} ({error})") from error
 
     def unpack(self, archive: Path, destination: Path) -> Path:
         """Returns the directory that holds its files."""
@@ -105,7 +118,7 @@ class Workspace:
         if not trees:
             raise RailyardError(f"{self.job.subject}: the download holds none of {', '.join(self.entry['take'])}.")
         for tree in trees:
-            _merge(tree, self.staged / self.entry.get("into", ""), self.staged.resolve())
+            _merge(self.own(tree), self.staged / self.entry.get("into", ""), self.staged.resolve())
 
 
 def _merge(source: Path, destination: Path, root: Path) -> None:

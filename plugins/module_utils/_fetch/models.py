@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from .._base.errors import RailyardError
 from .._base.job import Job
+from .._base.limits import MOST_BYTES_IN_MEMORY
 from .._base.records import Json, file_sha256
 from .url import download
 
@@ -29,7 +30,14 @@ def fetch_model(job: Job, source: Json, directory: Path) -> Json:
     model, (server, headers) = source["model"], hub()
     revision = quote((source.get("recorded") or {}).get("commit") or model["revision"], safe="")
     listing = directory / "listing"
-    download(job, f"{server}/api/models/{model['name']}/revision/{revision}?blobs=true", listing, _FIX, headers=headers)
+    download(
+        job,
+        f"{server}/api/models/{model['name']}/revision/{revision}?blobs=true",
+        listing,
+        _FIX,
+        headers=headers,
+        most=MOST_BYTES_IN_MEMORY,
+    )
     commit, files = _read_listing(listing, server)
     listing.unlink()
     names = _wanted(list(files), model)

@@ -16,8 +16,8 @@ _KEPT_SECONDS = 14 * 86400
 class Partial:
     """With a checksum any server may go on with it. Without, only the same one, and only if its file is unchanged."""
 
-    def __init__(self, path: Path, url: str, sha256: str | None, is_kept: bool) -> None:
-        self.path, self.url, self.sha256 = path, url, sha256
+    def __init__(self, path: Path, url: str, sha256: str | None, is_kept: bool, most: int) -> None:
+        self.path, self.url, self.sha256, self.most = path, url, sha256, most
         self._record = path.with_name(f"{path.name}.json") if is_kept else None
         self._identity = sha256 or fingerprint(redact(url))
         earlier = (self._record and read_record(self._record, "identity", "validator")) or {}

@@ -22,6 +22,7 @@ from ansible.module_utils.urls import open_url
 from .._base.errors import RailyardError
 from .._base.job import Job
 from .._base.layout import Layout
+from .._base.limits import MOST_BYTES
 from .._base.records import Json, file_sha256, fingerprint
 from .._base.redaction import redact
 from .partial import Partial
@@ -60,6 +61,7 @@ def download(
     headers: Mapping[str, str] | None = None,
     keep: str | None = None,
     sha256: str | None = None,
+    most: int = MOST_BYTES,
 ) -> str:
     """Retry what may pass, and continue where a broken transfer stopped. Returns the URL that redirects led to.
 
@@ -67,7 +69,7 @@ def download(
     continued is sound: the caller judges the result.
     """
     partials = Layout(str(job.log.parent.parent)).downloads / ".partial"
-    partial = Partial(partials / fingerprint(keep) if keep else path, url, sha256, bool(keep))
+    partial = Partial(partials / fingerprint(keep) if keep else path, url, sha256, bool(keep), most)
 
     def attempt() -> None:
         if _transfer(job, url, partial, headers or {}) and sha256 and file_sha256(partial.path) != sha256:
@@ -195,17 +197,20 @@ def _transfer(job: Job, url: str, partial: Partial, headers: Mapping[str, str]) 
             # Some servers ignore If-Range.
             partial.begin(None)
             raise ConnectionError("the file has changed on the server")
-        _receive(job, response, partial.path)
+        _receive(job, response, partial)
     return bool(continues)
 
 
-def _receive(job: Job, response: Any, path: Path) -> None:
-    with path.open("ab") as stream:
+def _receive(job: Job, response: Any, partial: Partial) -> None:
+    with partial.path.open("ab") as stream:
         length = response.headers.get("Content-Length")
         whole = re.search(r"/(\d+)$", response.headers.get("Content-Range", ""))
         total = int(whole[1]) if whole else stream.tell() + int(length) if length else None
         shown = 0.0
         while block := response.read(1 << 18):
+            if max(total or 0, stream.tell()) > partial.most:
+                stream.truncate(0)
+                raise RailyardError(f"{job.subject}: {redact(partial.url)} has more than {partial.most >> 20} MB.")
             stream.write(block)
             if time.monotonic() - shown > 2:
                 job.step(f"downloading, {stream.tell() >> 20} of {total >> 20 if total else '?'} MB")

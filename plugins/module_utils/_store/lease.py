@@ -13,6 +13,7 @@ from pathlib import Path
 from .._base.detach import is_idle
 from .._base.errors import RailyardError
 from .._base.layout import Layout
+from .._base.permissions import open_to_all
 from .._base.records import Json, read_record, write_record
 
 LIFETIME = 1800
@@ -33,6 +34,11 @@ def acquire(layout: Layout, claim: Json, ended: str | None = None) -> Json | Non
     """Take the lease, or return its holder. `ended` names a run that is known to be over."""
     if claim["node_wide"] and os.geteuid():
         raise RailyardError(NEEDS_ROOT)
+    if claim["node_wide"] and (path := open_to_all(layout.prefix, "bin", "stacks", "store")):
+        raise RailyardError(
+            f"Every user can write to {path}, and root runs what is in {layout.prefix}. "
+            f"Run 'chmod o-w {path}' on the node, or set another railyard_prefix."
+        )
     with contextlib.ExitStack() as locks:
         for path in _paths(layout, claim["node_wide"]):
             locks.enter_context(_locked(path.parent))

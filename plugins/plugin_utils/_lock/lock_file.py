@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from ...module_utils._base.errors import RailyardError
+from ...module_utils._base.limits import MOST_BYTES_IN_MEMORY
 from ...module_utils._base.records import FORMAT, Json, write_atomically
 
 # The name in railyard_update that moves images.
@@ -67,6 +68,8 @@ class Lock:
     @cached_property
     def _content(self) -> Json:
         try:
+            if Path(self.path).stat().st_size > MOST_BYTES_IN_MEMORY:
+                raise self._damaged(f"it has more than {MOST_BYTES_IN_MEMORY >> 20} MB")
             data = yaml.load(Path(self.path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         except FileNotFoundError as error:
             if not self.may_be_new:

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from ...module_utils._base.distributions import name_and_version
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.job import Job
+from ...module_utils._base.limits import MOST_BYTES_IN_MEMORY
 from ...module_utils._base.redaction import redact
 from ...module_utils._fetch.url import download
 from ...module_utils._fetch.wheels import Pip
@@ -54,7 +55,14 @@ def _pip_default() -> str:
 
 
 def _find(job: Job, page: str, file_name: str, path: Path) -> str | None:
-    address = download(job, page + "index.html" * page.startswith("file:"), path, _FIX, headers={"Accept": "text/html"})
+    address = download(
+        job,
+        page + "index.html" * page.startswith("file:"),
+        path,
+        _FIX,
+        headers={"Accept": "text/html"},
+        most=MOST_BYTES_IN_MEMORY,
+    )
     for link in re.findall(r"""(?i)<a\s[^>]*?href=["']([^"']+)""", path.read_text("utf-8", "replace")):
         found = urlsplit(urljoin(address, html.unescape(link)))
         if unquote(posixpath.basename(found.path)) == file_name and found.scheme in (

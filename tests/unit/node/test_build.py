@@ -1,10 +1,13 @@
 """Each builder, with the real tools on tiny projects, and the way of an entry into the store."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -324,3 +327,43 @@ def test_job_counts_follow_cores_and_memory(monkeypatch, free_gb, limits, jobs):
     files = {f"/sys/fs/cgroup/{name}": f"{value}\n" for name, value in limits.items()}
     files["/proc/meminfo"] = f"MemFree: 1 kB\nMemAvailable:   {free_gb << 20} kB\n"
     assert job_count(ReplayReader({"text": files}), 2048) == jobs
+
+
+def packed(*members):
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w") as archive:
+        for name, kind, target in members:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, str(target)
+            archive.addfile(member)
+    return content.getvalue()
+
+
+FILE, LINK = tarfile.REGTYPE, tarfile.SYMTYPE
+HOSTILE = {
+    "up": lambda outside: [(f"{'../' * 20}{outside}/new", FILE, "")],
+    "through a link": lambda outside: [("a/out", LINK, outside), ("a/out/new", FILE, "")],
+    "a hard link": lambda outside: [("a/file", tarfile.LNKTYPE, outside / "libx.so.1")],
+    "a device": lambda outside: [("a/disk", tarfile.BLKTYPE, "")],
+    "its libraries": lambda outside: [("a/lib", LINK, outside)],
+    "its descriptions": lambda outside: [("a/lib/pkgconfig", LINK, outside)],
+    "an edited file": lambda outside: [("a/edited", LINK, outside / "libx.so.1")],
+}
+
+
+@pytest.mark.parametrize("case", HOSTILE)
+def test_an_archive_cannot_reach_outside_its_directory(entry, install, layout, tmp_path, case):
+    outside = write_files(tmp_path / "outside", {"libx.so.1": "foreign"})
+    edits = [{"file": "edited", "find": "foreign", "replace": "ours"}] * (case == "an edited file")
+    archive = {"a.tar": packed(*HOSTILE[case](outside))}
+    with pytest.raises(RailyardError):
+        install(entry("archive", archive, describe={"pkg_config": {"x": ["x"]}}, edits=edits))
+    assert {path.name: path.read_text() for path in outside.iterdir()} == {"libx.so.1": "foreign"}
+    assert not list(layout.store.glob("*"))
+
+
+def test_a_wheel_that_would_fill_the_disk_is_refused_unread(entry, install):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("a/lib/large", "")
+        archive.getinfo("a/lib/large").file_size = 201 << 30
+    with pytest.raises(RailyardError, match="more than 200 GB"):
+        install(entry("wheel", {"a.whl": content.getvalue()}))

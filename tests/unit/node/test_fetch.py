@@ -356,3 +356,10 @@ def test_a_server_that_limits_its_rate_gets_the_pause_that_it_asks_for(server, j
     server.faults, pauses = [(name, value() if callable(value) else value)], []
     url.download(job, f"{server.url}/demo.tar.gz", tmp_path / "file", "", pauses.append)
     assert (pauses, (tmp_path / "file").read_bytes()) == ([seconds], CONTENT)
+
+
+def test_a_download_above_its_limit_is_refused_at_once(server, job, tmp_path):
+    server.files["/large"] = CONTENT
+    with pytest.raises(RailyardError, match="/large has more than"):
+        url.download(job, f"{server.url}/large", tmp_path / "large", "", most=len(CONTENT) - 1)
+    assert (len(server.requests), (tmp_path / "large").read_bytes()) == (1, b"")

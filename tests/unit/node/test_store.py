@@ -172,6 +172,15 @@ def test_only_the_lease_of_the_run_that_ended_is_taken_over(layout, tmp_path, mo
     assert lease.acquire(layout, claim("new", node_wide=True), ended="dead") is None
 
 
+def test_root_takes_no_prefix_that_every_user_could_swap(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    tmp_path.chmod(0o777)
+    with pytest.raises(RailyardError, match=f"chmod o-w {tmp_path}'"):
+        lease.acquire(Layout(str(tmp_path / "prefix")), claim("a", node_wide=True))
+    tmp_path.chmod(0o1777)
+    assert lease.acquire(Layout(str(tmp_path / "prefix")), claim("a", node_wide=True)) is None
+
+
 def test_system_changes_need_root(layout, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     with pytest.raises(RailyardError, match="railyard_system_changes: false"):
