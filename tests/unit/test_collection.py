@@ -2,6 +2,8 @@
 
 import importlib
 import re
+import subprocess
+import sys
 from itertools import chain
 from pathlib import Path
 
@@ -48,6 +50,16 @@ def test_a_module_documents_its_options(name):
     assert compared(documented) == compared(options)
     assert any(f"railyard.gpu.{name}" in task for task in yaml.safe_load(module.EXAMPLES))
     assert yaml.safe_load(module.RETURN)
+
+
+@pytest.mark.parametrize(
+    ("kind", "files"), [("module", "plugins/modules/*.py"), ("role", "roles/*/meta/argument_specs.yml")]
+)
+def test_ansible_doc_renders_each(kind, files):
+    names = [f"railyard.gpu.{path.parents[1].name if kind == 'role' else path.stem}" for path in REPOSITORY.glob(files)]
+    command = [Path(sys.executable).with_name("ansible-doc"), "--type", kind, *names]
+    done = subprocess.run(command, cwd=REPOSITORY, input="", capture_output=True, text=True, check=True)
+    assert [name for name in names if name not in done.stdout.lower()] == [] and "WARNING" not in done.stderr
 
 
 def test_the_catalog_names_the_builders_that_the_node_has():
