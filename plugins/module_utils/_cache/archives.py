@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from .._base.errors import RailyardError
 from .._base.job import Job
+from .._base.limits import MOST_BYTES, MOST_FILES
 from .._base.records import Json, file_sha256
 from .._fetch.url import download
 
-MOST_BYTES = 200 << 30
-MOST_FILES = 2_000_000
 # These say nothing of an archive.
 _OF_THE_NODE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
 

@@ -6,28 +6,23 @@ import contextlib
 import json
 import os
 import shutil
-import stat
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from ...module_utils._base.errors import RailyardError
+from ...module_utils._base.permissions import open_to_all
 from ...module_utils._base.records import FORMAT, Json
 from . import records
 
 
 def refuse_if_open_to_all(root: Path) -> None:
-    """In a sticky directory above it, such as /tmp, nobody can put another cache in its place."""
-    root = Path(os.path.realpath(root))
-    for path in (root / "entries", root / "sources", root, *root.parents):
-        with contextlib.suppress(OSError):
-            mode = path.stat().st_mode
-            if mode & stat.S_IWOTH and not (mode & stat.S_ISVTX and path in root.parents):
-                raise RailyardError(
-                    f"Every user can write to {path}, and what comes from the build cache runs as root. "
-                    f"Run 'chmod o-w {path}', or set railyard_cache to another directory."
-                )
+    if path := open_to_all(root, "entries", "sources"):
+        raise RailyardError(
+            f"Every user can write to {path}, and what comes from the build cache runs as root. "
+            f"Run 'chmod o-w {path}', or set railyard_cache to another directory."
+        )
 
 
 class Directory:

@@ -68,7 +68,7 @@ def _get(url: str, sha256: str, job: Job, path: Path, headers: dict[str, str] | 
 def _fetch(locked: Json, file: Json, settings: Settings, job: Job, path: Path) -> None:
     kind, get = locked["kind"], partial(_get, sha256=file["sha256"], job=job, path=path)
     source = address_of_locked(locked, settings) if locked.get("url") else {}
-    address = source.get("secret_url") or locked.get("url")
+    address: str = source.get("secret_url") or locked.get("url", "")
     if kind == "url":
         get(address)
     elif kind == "distro":
