@@ -73,6 +73,7 @@ from ..module_utils._base.records import Json
 from ..module_utils._history import removal
 from ..module_utils._history.collection import Collector
 from ..module_utils._history.remains import remains, remove_remains
+from ..module_utils._history.side_effects import undo_side_effects
 
 OPTIONS = {
     **JOB_OPTIONS,
@@ -108,6 +109,7 @@ def main() -> None:
         if scope == "everything":
             if system_changes:
                 remove_remains(job, layout)
+                undo_side_effects(job, layout)
             return {"lines": removal.remove_all(job, layout, system_changes)}
         collector = Collector(layout)
         garbage = collector.old(*policy)

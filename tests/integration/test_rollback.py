@@ -165,13 +165,15 @@ def test_the_earlier_driver_comes_back_with_no_server(image, stack, tarballs):
     with Server.start("rollback", image, kernel_is_running=True, hardware="hgx-h100") as server:
         server.sh("mkdir -p /etc/standin; touch /etc/standin/gpu /etc/standin/nvswitch")
         etc = "find /etc /opt -path /etc/ssl -prune -o -print | grep -i -e railyard -e nvidia || true"
-        foreign = server.packages()
-        with Mirror.start() as mirror:
+        keys = "rpm -q gpg-pubkey 2>/dev/null || true"
+        foreign, trusted = server.packages(), server.says(keys)
+        with Mirror.start() as mirror, serve(tarballs) as served:
 
             def variables(version):
-                host = {"target": "host", "hardware": "", "waive": "gpu_driver_bound", "profile": "none"}
+                host = {"target": "host", "hardware": "", "waive": "gpu_driver_bound"}
                 host.update(nvidia_driver_enabled=True, nvidia_driver_version=version)
-                return {**mirror.variables, **{f"railyard_{name}": value for name, value in host.items()}}
+                host.update(low_source=f"{served.url}/low-1.0.tar.gz", low_build_args=f"WORD={version}")
+                return {**mirror.variables, **stack("low", **host)}
 
             server.sh("mkdir /sys/module/nvidia; echo 595.71.05 >/sys/module/nvidia/version")
             run_on(server, variables("595.71.05"))
@@ -191,7 +193,7 @@ def test_the_earlier_driver_comes_back_with_no_server(image, stack, tarballs):
         server.sh("systemctl stop job")
 
         assert "Restores nvidia_driver 595.71.05" in rollback(server, newer).text
-        assert server.module_version("nvidia") == "595.71.05"
+        assert (server.module_version("nvidia"), server.says("low")) == ("595.71.05", "low 595.71.05")
         assert server.packages().items() >= earlier.items()
         assert not [name for name, version in server.packages().items() if version.startswith("620")]
         assert rollback(server, newer).changed("node") == 0
@@ -199,4 +201,4 @@ def test_the_earlier_driver_comes_back_with_no_server(image, stack, tarballs):
         assert "needed by fabric_manager" in remove(server, newer, "nvidia_driver", succeeds=False).failure("node")
         remove(server, newer, "everything")
         assert server.packages().keys() == foreign.keys()
-        assert (server.says(etc), server.module_version("nvidia")) == ("", "")
+        assert (server.says(etc), server.module_version("nvidia"), server.says(keys)) == ("", "", trusted)

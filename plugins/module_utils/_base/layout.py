@@ -23,6 +23,7 @@ class Layout:
         self.system_receipts = self.prefix / "receipts" / "system"
         self.package_ledger = self.prefix / "receipts" / "packages.json"
         self.retired = self.prefix / "receipts" / "retired.json"
+        self.side_effects = self.prefix / "receipts" / "side-effects.json"
         self.bootstrap_record = self.prefix / "receipts" / "bootstrap.json"
         self.last_step = self.prefix / "receipts" / "remove-python.sh"
         self.checker = self.prefix / "bin" / "railyard-check"

@@ -26,7 +26,7 @@ _UNITS = Path("/etc/systemd/system")
 _OURS = (
     *("bin/railyard-check", "bin/cuda-compat", "image.json", "module-signing.der"),
     *("receipts/store/*.json", "receipts/system/*.json", "receipts/packages.json", "receipts/checker.json"),
-    *("receipts/retired.json", "receipts/upgrade-*.json", "downloads/.partial"),
+    *("receipts/retired.json", "receipts/side-effects.json", "receipts/upgrade-*.json", "downloads/.partial"),
 )
 _DIRECTORIES = (
     *("bin", "store", "downloads", "repositories", "packages", "logs", "stacks"),
