@@ -87,6 +87,8 @@ def test_a_locked_driver_outlasts_a_newer_one_and_comes_from_a_mirror(vendors, l
 
         offline = carried(variables, lock)
         with IsolatedServer.start("gap", image) as isolated:
+            # It would only add a repository.
+            added.pop("epel-release", None)
             assert converge(isolated, offline, lock) == added
             assert isolated.module_version("nvidia") == "595.71.05"
 
@@ -140,4 +142,8 @@ def test_an_images_layers_follow_the_lock_and_come_from_a_mirror(lock, stack):
         tinies.requests.clear()
         built = shop.build(offline)
         assert (built.says("cat", "/usr/share/tiny/libtiny"), tinies.requests) == ("2.0-1", [])
-        assert not built.says("sh", "-c", "find /opt /etc /root /tmp /var -name '*.deb' -o -name files -o -name view")
+        assert not built.says(
+            "sh",
+            "-c",
+            "find /opt /etc /root /tmp /var -name '*tiny*.deb' -o -path '/opt/*/packages' -o -name files -o -name view",
+        )

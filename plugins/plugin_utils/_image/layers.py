@@ -70,7 +70,7 @@ def _describe(step: Step, plan: Plan, foreign: Json | None, rules: Json) -> Json
         "sets": [{"receipt": receipt, "spec": spec}] if spec else [],
         "take_over": {receipt: foreign} if foreign else {},
         "tools": sorted(choice.tools(plan.node)) if has_tools else [],
-        "prerequisites": prerequisites_of(step, plan.node) if spec else [],
+        "prerequisites": prerequisites_of(step, plan.node, plan.settings) if spec else [],
         "entry": step.entry and step.entry["id"],
         # A branch keeps its id when it moves.
         "downloads": [source["recorded"] and source["recorded"]["files"] for source in step.sources],

@@ -36,7 +36,7 @@ def plan_system_work(
     tools = sorted(
         {name for step in [*built, *filter(uses_download, stale.values())] for name in step.choice.tools(node)}
     )
-    prerequisites = sorted({name for step in stale.values() for name in prerequisites_of(step, node)})
+    prerequisites = sorted({name for step in stale.values() for name in prerequisites_of(step, node, settings)})
     missing = node.missing(sorted({*tools, *prerequisites, *(name for step in steps for name in step.packages)}))
     if not settings.system_changes:
         if missing:
@@ -86,7 +86,9 @@ def resolution_work(plan: Plan) -> Json:
         "sets": [{"receipt": name, "spec": step.system_set} for name, step in sets.items()],
         "take_over": {name: step.take_over for name, step in sets.items() if step.take_over},
         "tools": sorted({name for step in with_tools for name in step.choice.tools(clean)}),
-        "prerequisites": sorted({name for step in sets.values() for name in prerequisites_of(step, node)}),
+        "prerequisites": sorted(
+            {name for step in sets.values() for name in prerequisites_of(step, node, plan.settings)}
+        ),
         "dropped": plan.work["system"].get("dropped", []),
     }
 
@@ -102,11 +104,12 @@ def packages_needed(plan: Plan) -> tuple[list[Json], list[str]]:
     return [file_of(entry) for entry in needed.values()], [name for name in missing if name not in locked]
 
 
-def prerequisites_of(step: Step, node: Node) -> list[str]:
-    """What it takes to read a set's repositories and to hold its packages."""
+def prerequisites_of(step: Step, node: Node, settings: Settings) -> list[str]:
+    """What it takes to read a set's repositories, unless none is read, and to hold its packages."""
     spec, choice = step.system_set or {}, step.choice
     names = choice.situation.choose(choice.offer.origin.prerequisites)
     names += ["ca-certificates" for r in choice.repositories if r.get("url", "").startswith("https:")]
+    names = [] if settings.offline else names
     if choice.situation.holds({"family": "rpm"}) and spec.keys() & {"matched", "hold", "installer"}:
         names.append("python3-dnf-plugin-versionlock")
     return node.package_names(names)
