@@ -18,6 +18,7 @@ from ..plugin_utils._planner import spelling, table
 from ..plugin_utils._planner.settings import Settings
 from ..plugin_utils._run import play_run
 from ..plugin_utils._run.action import RailyardAction, plain
+from ..plugin_utils._run.payloads import modules_for, pack_ahead
 from ..plugin_utils._run.shared_plans import Outcome, plan_once
 
 OPTIONS = {
@@ -60,6 +61,8 @@ class ActionModule(RailyardAction):
         needs_root = settings.system_changes and evidence["user"]["uid"] != 0
         differs = bool(self._task.check_mode) and purpose == "apply" and plan.work["pending"]
         work = plan.live_work or plan.work
+        if purpose == "apply" and work["pending"] and not self._task.check_mode:
+            pack_ahead(self, modules_for(work))
         return {
             "changed": differs,
             **({"diff": {"prepared": text}} if differs else {}),

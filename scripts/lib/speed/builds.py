@@ -36,7 +36,7 @@ make install
 
 def measure(bench: Bench) -> None:
     with new_nodes(1) as (model,):
-        variables = _variables(model, "-O0" if bench.brief else "-O2")
+        variables = _variables(model, "-O0" if bench.brief else "")
         bench.play("playbooks/plan.yml", [model], variables)
         packages = shlex.join(bench.planned(model.name)["packages"])
         bench.note(f"both sides start with {packages}")
@@ -83,6 +83,7 @@ def _timed(bench: Bench, what: str, playbook: object, node: Node, variables: dic
 
 
 def _variables(node: Node, optimisation: str) -> dict[str, Any]:
+    """With no `optimisation`, each project chooses its own."""
     mirror = node.says("apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: trixie'").split()[0]
     settings: dict[str, Any] = {"profile": "none", "hardware": "cpu", "rdma_origin": "distro"}
     for name, (version, path, sha256) in SOURCES.items():
@@ -90,10 +91,10 @@ def _variables(node: Node, optimisation: str) -> dict[str, Any]:
         settings.update({f"{name}_{key}": value for key, value in given.items()})
     settings.update(
         libfabric_features=["efa", "verbs"],
-        libfabric_build_args=[f"CFLAGS={optimisation}"],
+        libfabric_build_args=[f"CFLAGS={optimisation}"] if optimisation else [],
         ucx_features=["threads", "verbs"],
         # This release is older than the node's compiler, and its configure replaces CXXFLAGS with CFLAGS.
-        ucx_build_args=[f"CFLAGS={optimisation} -Wno-error", "CXX=g++ -include cstdint"],
+        ucx_build_args=[f"CFLAGS=-Wno-error {optimisation}".strip(), "CXX=g++ -include cstdint"],
     )
     return {f"railyard_{name}": value for name, value in settings.items()}
 
