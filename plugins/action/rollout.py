@@ -5,6 +5,7 @@ from __future__ import annotations
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import RailyardError
+from ..module_utils._base.layout import Layout
 from ..module_utils._base.records import Json
 from ..module_utils._base.redaction import redact
 from ..plugin_utils._planner import spelling
@@ -14,8 +15,10 @@ from ..plugin_utils._rollout.schedule import refusals, schedule, without_schedul
 from ..plugin_utils._rollout.variables import Wishes
 from ..plugin_utils._run.action import RailyardAction, plain
 
+_OUTPUT_SHOWN = 4000
 _OF_A_HOST = [
-    *("join", "observe", "staged", "decide", "begin", "verified", "failed", "put_back", "recovered", "fate", "judge")
+    *("join", "observe", "staged"),
+    *("decide", "begin", "test", "verified", "failed", "put_back", "recovered", "fate", "judge"),
 ]
 _OF_ALL = ["schedule", "gate", "summary"]
 OPTIONS = {
@@ -53,13 +56,12 @@ class ActionModule(RailyardAction):
         self.member.series = work["series"] if self._task.check_mode else []
         self.member.failing = [finding["check"] for finding in planned["findings"] if finding["status"] == "fail"]
         self.member.trial = None if work["install_python"] else self._trial("seen")
-        run = ["timeout", "--kill-after=10", "3600", f"{work['prefix']}/stacks/{work['stack']}/run"]
         return {
             **{key: work[key] for key in ("prefix", "become", "system_changes")},
             "client": client,
             # On another host, the inventory says who runs the client.
             "client_becomes": client == self.host and work["become"],
-            "test": run + wishes.upgrade_test if wishes.upgrade_test else [],
+            "has_test": bool(wishes.upgrade_test),
             "active_tests": settings.active_tests,
         }
 
@@ -96,6 +98,18 @@ class ActionModule(RailyardAction):
         self.member.trial = self._trial("begun", disruptive=bool(self.member.disruption))
         self.member.stage = "changing"
 
+    def _test(self, _: Json) -> Json:
+        run = Layout(self.member.stack["prefix"]).stack(self.member.stack["stack"]) / "run"
+        argv = ["timeout", "--kill-after=10", "1h", str(run), *Wishes(**self.settings().rollout).upgrade_test]
+        args = {"argv": argv, "expand_argument_vars": False}
+        ended = self._execute_module("ansible.legacy.command", args, task_vars=self.task_vars)
+        if not ended.get("failed") and not ended.get("rc"):
+            return {}
+        # The output stays out of the message, which every user of the scheduler can read in the drain's reason.
+        output = "\n".join(str(ended[key]) for key in ("stdout", "stderr", "module_stderr") if ended.get(key))
+        message = f"railyard_upgrade_test ended with status {ended.get('rc')}."
+        return {"failed": True, "msg": message, "output": redact(output[-_OUTPUT_SHOWN:])}
+
     def _verified(self, confirmed: Json) -> Json:
         member = self.member
         member.reboot_due = confirmed["plan"]["reboot"]
@@ -104,7 +118,7 @@ class ActionModule(RailyardAction):
         return {"returns": not member.waits_for_reboot}
 
     def _failed(self, failure: Json) -> Json:
-        member, message = self.member, _message(failure)
+        member, message = self.member, redact(str(failure.get("msg") or "It gave no reason."))
         if member.outcome:
             member.scheduler_error = message
             member.outcome = "failed" if member.outcome == "upgraded" else member.outcome
@@ -164,10 +178,3 @@ def _check_hosts(variable: str, names: list[str], where: str, known: list[str]) 
     if unknown := [name for name in names if name not in known]:
         hint = spelling.suggestion(unknown[0], known)
         raise RailyardError(f"{variable} has {unknown[0]}, which is no host of {where}.{hint}")
-
-
-def _message(failure: Json) -> str:
-    """The output of the user's test stays out, because every user of the scheduler can read a drain's reason."""
-    if "cmd" in failure and "rc" in failure:
-        return f"railyard_upgrade_test ended with status {failure['rc']}."
-    return redact(str(failure.get("msg") or "It gave no reason."))

@@ -14,16 +14,16 @@ options:
   step:
     description:
       - V(join), V(observe) and V(staged) note a host's plan and its standing with the scheduler.
-      - V(decide), V(begin) and V(verified) accompany its upgrade, and V(failed), V(put_back) and V(recovered) its
-        failure.
+      - V(decide), V(begin), V(test) and V(verified) accompany its upgrade, and V(failed), V(put_back) and
+        V(recovered) its failure.
       - V(fate) says what the scheduler is told, and V(judge) writes C(<host>.upgrade.json) and fails for a host that
         stopped the rollout.
       - V(schedule), V(gate) and V(summary) run once for all hosts. They make the batches, say whether the next may
         begin, and show the result.
     type: str
     choices:
-      [join, observe, staged, decide, begin, verified, failed, put_back, recovered, fate, judge, schedule, gate,
-       summary]
+      [join, observe, staged, decide, begin, test, verified, failed, put_back, recovered, fate, judge, schedule,
+       gate, summary]
     required: true
   result:
     description: The result of the task that the step follows.

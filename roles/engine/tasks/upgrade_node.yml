@@ -57,11 +57,9 @@
           when: _railyard_node.active_tests and _railyard_applied.plan.reboot | length == 0
 
         - name: Run railyard_upgrade_test
-          ansible.builtin.command: &test
-            argv: "{{ _railyard_node.test }}"
-            expand_argument_vars: false
-          changed_when: false
-          when: _railyard_node.test | length > 0 and _railyard_applied.plan.reboot | length == 0
+          railyard.gpu.rollout:
+            step: test
+          when: _railyard_node.has_test and _railyard_applied.plan.reboot | length == 0
 
         - name: Note that the node has passed
           railyard.gpu.rollout:
@@ -105,9 +103,9 @@
                   railyard.gpu.verify:
 
                 - name: Run railyard_upgrade_test again
-                  ansible.builtin.command: *test
-                  changed_when: false
-                  when: _railyard_node.test | length > 0
+                  railyard.gpu.rollout:
+                    step: test
+                  when: _railyard_node.has_test
 
                 - name: Note that the node is as it was
                   railyard.gpu.rollout:
