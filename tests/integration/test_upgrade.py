@@ -190,8 +190,9 @@ def test_a_node_that_needed_no_drain_is_drained_only_if_its_old_libraries_fail_t
 
     fleet.nodes["b"].sh("echo low >/tmp/bad")
     fleet.nodes["a"].sh("rm /tmp/bad")
-    result = fleet.upgrade(knob="old")
-    assert (outcomes(result), fleet.states()) == (["upgraded", "failed", "not begun"], ["low new old", OLD, OLD])
+    result = fleet.upgrade(knob="old", batch=2)
+    assert (result.rc, outcomes(result)) == (2, ["upgraded", "failed", "upgraded"])
+    assert fleet.states() == ["low new old", OLD, "low new old"]
     assert [state for state, _ in reasons(slurm)] == ["idle", "drained", "idle"]
 
 
