@@ -12,6 +12,10 @@ from ansible_collections.railyard.gpu.plugins.module_utils._history import colle
 from ansible_collections.railyard.gpu.plugins.module_utils._history.collection import Collector
 from ansible_collections.railyard.gpu.plugins.module_utils._history.processes import Process, why_unseen
 from ansible_collections.railyard.gpu.plugins.module_utils._history.remains import remains
+from ansible_collections.railyard.gpu.plugins.module_utils._history.side_effects import (
+    noting_side_effects,
+    undo_side_effects,
+)
 from ansible_collections.railyard.gpu.plugins.module_utils._history.switch import switch
 from ansible_collections.railyard.gpu.plugins.module_utils._store import generations
 from ansible_collections.railyard.gpu.plugins.module_utils._store.history import numbers, record_system
@@ -322,3 +326,14 @@ def test_files_that_no_receipt_records_are_found_unless_another_prefix_may_own_t
     assert sorted(remains(prefix.layout, tmp_path)) == sorted(tmp_path / name for name in files)
     write_files(tmp_path, {"etc/profile.d/railyard-modules.sh": ""})
     assert remains(prefix.layout, tmp_path) == []
+
+
+def test_only_the_empty_directories_that_a_set_made_are_taken_back(prefix, tmp_path):
+    (tmp_path / "etc/theirs.d").mkdir(parents=True)
+    paths = [tmp_path / "etc" / name / "railyard.conf" for name in ("theirs.d", "ours.d/deeper", "shared.d")]
+    with noting_side_effects(prefix.layout, [{"spec": {"files": [{"path": str(path)} for path in paths]}}]):
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+    write_files(tmp_path, {"etc/shared.d/mine.conf": ""})
+    undo_side_effects(prefix.job, prefix.layout)
+    assert tree(tmp_path / "etc") == ["shared.d", "shared.d/mine.conf", "theirs.d"]
