@@ -63,6 +63,8 @@ class Situation:
 
     def holds(self, condition: Any) -> bool:
         """A mapping holds if all its tests do, and a list of mappings if one does. No unknown version is in range."""
+        if isinstance(condition, bool):
+            return condition
         if isinstance(condition, list):
             return any(map(self.holds, condition))
         return not condition or all(map(self._test, condition, condition.values()))
