@@ -31,6 +31,9 @@ flash_attn: {source: {stand-in: ["debian:13"], by: deepep_training}}
 gdrcopy: {source: {stand-in: ["debian:13"], by: cuda}}
 gusli: {source: {stand-in: ["ubuntu:24.04"], by: nixl_bench}}
 huggingface: {archive: {real: ["debian:13"], by: rocm_ray}}
+hwloc:
+  source: {real: ["debian:13"], by: integration}
+  distro: {real: ["debian:13"], by: integration}
 imex: {vendor: {stand-in: ["debian:13"], by: cuda}}
 kernel:
   distro: {real: ["debian:12", "debian:13"], stand-in: ["ubuntu:24.04", "rocky:9"], by: "debian, cuda, doca, dnf"}
