@@ -32,6 +32,11 @@ _APT_GET = (
     *("apt-get", "-qy", "--no-install-recommends", "-oAcquire::Retries=3", "-oDpkg::Use-Pty=0"),
     *("-oDpkg::Options::=--force-confdef", "-oDpkg::Options::=--force-confold"),
 )
+# Reading the mirror's lists takes most of a command that asks only about what is installed.
+_WITHOUT_LISTS = (
+    *("-oDir::Etc::SourceList=/dev/null", "-oDir::Etc::SourceParts=/dev/null"),
+    *("-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache="),
+)
 
 
 class Apt(Manager):
@@ -63,7 +68,7 @@ class Apt(Manager):
             self._finish(ours)
         try:
             # This takes the lock, so that a running upgrade is waited for and not taken for damage.
-            self.run("checking the package database", [*_APT_GET, "check"])
+            self.run("checking the package database", [*_APT_GET, *_WITHOUT_LISTS, "check"])
             damage = self.unfinished()
         except CommandError as error:
             damage = [str(error)]

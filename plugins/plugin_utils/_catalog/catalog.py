@@ -33,7 +33,8 @@ def table(name: str) -> Any:
 def load_catalog(components: Json | None = None, profiles: Json | None = None) -> Catalog:
     added = components or {}
     names = [*{**_shipped("recipes"), **added}]
-    recipes = {**_shipped_recipes(), **{name: _read(name, data, names) for name, data in added.items()}}
+    own = {name: _read(name, data, names, f"railyard_components.{name}") for name, data in added.items()}
+    recipes = {**_shipped_recipes(), **own}
     # The environment takes in the Python packages of all the others, and its own builds can use any library.
     others = [name for name, recipe in recipes.items() if name != VENV and VENV not in recipe.earlier]
     recipes[VENV] = replace(recipes[VENV], after=others)
@@ -62,11 +63,10 @@ def preload() -> None:
 def _shipped_recipes() -> dict[str, Recipe]:
     """Validating them takes far longer than planning."""
     described = _shipped("recipes")
-    return {name: _read(name, data, list(described)) for name, data in described.items()}
+    return {name: _read(name, data, list(described), f"recipes/{name}.yml") for name, data in described.items()}
 
 
-def _read(name: str, data: Any, components: list[str]) -> Recipe:
-    where = f"railyard_components.{name}"
+def _read(name: str, data: Any, components: list[str], where: str) -> Recipe:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", str(name)) or (name in FACTS + VERSIONS and name != PYTHON):
         raise RailyardError(f"{where} needs another name, of lower-case letters, digits and underscores.")
     recipe = read_recipe(name, data, where)
