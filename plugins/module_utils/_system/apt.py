@@ -7,7 +7,6 @@ import fnmatch
 import re
 import shutil
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -22,15 +21,16 @@ from .._probe.reader import TreeReader
 from .apt_route import mapped
 from .index import control_fields, relations
 from .locked import Versions, has_version
-from .manager import Manager, Transaction, locked_entry
+from .manager import LOCK_WAIT, Manager, Transaction, locked_entry
 from .routes import current_route
 from .view import is_local, locked_versions, rooted
 
 PREFERENCES = Path("/etc/apt/preferences.d")
-LOCK_WAIT = 900
 _APT_GET = (
     *("apt-get", "-qy", "--no-install-recommends", "-oAcquire::Retries=3", "-oDpkg::Use-Pty=0"),
     *("-oDpkg::Options::=--force-confdef", "-oDpkg::Options::=--force-confold"),
+    # An unknown name with a dot or a plus would be a regular expression, and all that matches would be installed.
+    "-oAPT::Cmd::Pattern-Only=true",
 )
 # Reading the mirror's lists takes most of a command that asks only about what is installed.
 _WITHOUT_LISTS = (
@@ -41,6 +41,8 @@ _WITHOUT_LISTS = (
 
 class Apt(Manager):
     family = "deb"
+    # apt's own time-out covers only one of its three locks.
+    busy = "Could not get lock|lock was locked by another"
     unresolvable = ("was not found", "nmet dependencies", "no installation candidate", "Unable to locate package")
 
     def __init__(self, job: Job) -> None:
@@ -49,19 +51,6 @@ class Apt(Manager):
         self.environment.update(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
         self._released: set[str] = set()  # marked as held by the node, and named for removal
         self._unread: list[str] = []  # apt's warnings of the indexes that it could not get
-
-    def run(self, doing: str, argv: list[str], cwd: Path | None = None) -> str:
-        """apt's own time-out covers only one of its three locks."""
-        deadline = time.monotonic() + LOCK_WAIT
-        while True:
-            try:
-                return super().run(doing, argv, cwd)
-            except CommandError as error:
-                busy = re.search(r"Could not get lock|lock was locked by another", error.output)
-                if not busy or time.monotonic() > deadline:
-                    raise
-                self.job.step("waiting for another package manager")
-                time.sleep(3)
 
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:
         if was_interrupted:

@@ -30,6 +30,8 @@ _COMING = re.compile(r"(?m)^ (\S+)\s+(?:x86_64|aarch64|noarch)\s+(\S+)")
 
 class Dnf(Manager):
     family = "rpm"
+    # dnf waits only for another dnf, and rpm only on a terminal.
+    busy = "can't create transaction lock.*temporarily unavailable"
     unresolvable = ("Unable to find a match", "Problem", "nothing provides", "filtered out")
 
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:

@@ -28,14 +28,24 @@ def ensure_built(manager: Manager, spec: Json, again: bool) -> bool:
         if again or unbuilt_modules(TreeReader(), modules, release):
             for source in _sources(spec):
                 built = True
-                for verb in ("build", "install"):
-                    manager.run(f"building {source} for {release}", ["dkms", verb, "--force", source, "-k", release])
+                _build(manager, source, release)
         if lacking := unbuilt_modules(TreeReader(), modules, release):
             raise RailyardError(
                 f"{spec['name']} {spec['version']} left no module {lacking[0]} for the kernel {release}.\n"
                 f"Set another railyard_{spec['name']}_version, or see 'dkms status' on the node."
             )
     return built
+
+
+def _build(manager: Manager, source: str, release: str) -> None:
+    def dkms(*action: str) -> str:
+        return manager.run(f"building {source} for {release}", ["dkms", *action, source, "-k", release])
+
+    # Ubuntu 22.04's DKMS 2.8 ignores --force here, and succeeds.
+    if "already built" in dkms("build", "--force"):
+        dkms("unbuild")
+        dkms("build")
+    dkms("install", "--force")
 
 
 def _sources(spec: Json) -> list[str]:

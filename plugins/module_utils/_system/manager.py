@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from .._base.errors import RailyardError
-from .._base.job import SYSTEM_PATH, Job
+from .._base.job import SYSTEM_PATH, CommandError, Job
 from .._base.package_order import package_order
 from .._base.records import Json
 from .._base.redaction import redact
@@ -22,6 +23,7 @@ from .._probe.reader import TreeReader
 from .locked import Versions
 from .routes import routed
 
+LOCK_WAIT = 900
 is_kernel = re.compile(r"linux-image-|kernel(-core|-64k-core|6\.\d+)?$").match
 
 
@@ -64,6 +66,7 @@ class Transaction:
 
 class Manager(ABC):
     family: str
+    busy: str  # a pattern for what it says while another holds its lock
     unresolvable: tuple[str, ...]  # what it says when the packages on offer cannot meet a request
 
     def __init__(self, job: Job) -> None:
@@ -81,10 +84,16 @@ class Manager(ABC):
         return package_order(self.family, version)
 
     def run(self, doing: str, argv: list[str], cwd: Path | None = None) -> str:
-        with routed(self.family) as route:
-            return self.job.run(
-                doing, [*self.borrowed.get(argv[0], argv[:1]), *argv[1:]], {**self.environment, **route}, cwd
-            )
+        command, deadline = [*self.borrowed.get(argv[0], argv[:1]), *argv[1:]], time.monotonic() + LOCK_WAIT
+        while True:
+            try:
+                with routed(self.family) as route:
+                    return self.job.run(doing, command, {**self.environment, **route}, cwd)
+            except CommandError as error:
+                if not re.search(self.busy, error.output) or time.monotonic() > deadline:
+                    raise
+            self.job.step("waiting for another package manager")
+            time.sleep(3)
 
     @abstractmethod
     def prepare(self, was_interrupted: bool, ours: set[str]) -> None:
