@@ -137,6 +137,7 @@ from ..module_utils._base.job import Job
 from ..module_utils._base.layout import Layout
 from ..module_utils._base.module import JOB_OPTIONS, respond_with_job
 from ..module_utils._base.records import Json
+from ..module_utils._history.side_effects import noting_side_effects
 from ..module_utils._history.system_record import complete_records
 from ..module_utils._system.locking import Locking
 from ..module_utils._system.sets import SystemSets
@@ -181,7 +182,11 @@ def main() -> None:
             return sets.stage(is_trial=state == "downloaded")
         return {"present": sets.apply, "absent": sets.remove_all, "idle": sets.refuse_reboot_if_in_use}[state]()
 
-    respond_with_job(module, differences, work)
+    def noted(job: Job) -> Json:
+        with noting_side_effects(Layout(params["prefix"]), params["sets"]):
+            return work(job)
+
+    respond_with_job(module, differences, noted if state in ("staged", "downloaded", "present") else work)
 
 
 if __name__ == "__main__":
