@@ -10,6 +10,8 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from urllib.parse import SplitResult, urlsplit
 
 from .._base.records import Json
 from .scheduler import ClientError, Scheduler, Standing
@@ -112,9 +114,9 @@ class Kubernetes(Scheduler):
             # A StatefulSet's pod comes back elsewhere under the same name.
             "deleteOptions": {"preconditions": {"uid": uid}},
         }
-        path = f"/api/v1/namespaces/{namespace}/pods/{name}/eviction"
+        address = self._raw(f"/api/v1/namespaces/{namespace}/pods/{name}/eviction")
         try:
-            self._run("create", f"--raw={path}", "--filename=-", stdin=json.dumps(eviction))
+            self._run("create", *address, "--filename=-", stdin=json.dumps(eviction))
         except ClientError as error:
             if "(TooManyRequests)" in str(error):
                 self._refused[f"pod {_name(pod)}"] = " (its disruption budget allows no eviction)"
@@ -122,6 +124,19 @@ class Kubernetes(Scheduler):
                 raise
             return False
         return True
+
+    def _raw(self, path: str) -> list[str]:
+        """A server such as Rancher's has a path, which --raw drops before kubectl 1.34 and keeps from then on."""
+        below = self._server.path.rstrip("/")
+        return [f"--raw={below}{path}", *([f"--server={self._server.scheme}://{self._server.netloc}"] if below else [])]
+
+    @cached_property
+    def _server(self) -> SplitResult:
+        try:
+            return urlsplit(self._run("config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}"))
+        except ClientError:
+            # In a pod, kubectl needs no configuration.
+            return urlsplit("")
 
     def _patch(self, make: Callable[[Json], Json]) -> None:
         for attempt in range(1, _ATTEMPTS + 1):
