@@ -51,7 +51,8 @@ class ActionModule(RailyardAction):
         text = table.render(plan.document)
         if purpose in ("show", "apply"):
             self.write_output(settings, "plan", plan.document)
-            self.say_once("plan", text)
+            is_converged = purpose == "apply" and not plan.work["pending"]
+            self.say_once("plan", table.render_converged(plan.document) if is_converged else text)
             if settings.offline and plan.from_mirror and not settings.sysroot:
                 refuse_if_incomplete(self, settings.offline, plan.from_mirror)
         elif purpose == "resolve":

@@ -19,6 +19,10 @@ options:
   node:
     description: The C(node) that it returned, for the report.
     type: dict
+  sum_up:
+    description: Also say what the run's plan has changed, and what to do next.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

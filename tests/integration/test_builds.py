@@ -17,6 +17,7 @@ def test_new_flags_rebuild_a_library_and_its_dependants_only(node, stack, server
 
     result = run_on(node, stack("high", "side", low_build_args="WORD=new"))
     assert result.actions("node") == {"low": "rebuild", "high": "rebuild", "side": "keep"}
+    assert "Changed: rebuild low 1.0, rebuild high 1.0 Next: to use it" in result.text
     assert node.says(f"high; {old_high}") == "high new high plain"
     assert (node.stamps("/opt/railyard/store/side-*"), len(server.requests)) == (side, downloads)
 

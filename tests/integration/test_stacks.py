@@ -21,7 +21,9 @@ def test_a_user_becomes_root_with_the_flag_and_nothing_is_open_to_others(node, s
 def test_a_user_becomes_root_without_the_flag_and_keeps_their_own_home(node, stack):
     run_on(node, stack("low", prefix="~/stack"), user="admin")
     assert node.says("low; command -v low", "admin").startswith("low plain /home/admin/stack/")
-    assert run_on(node, stack("low", prefix="~/stack"), user="admin").changed("node") == 0
+    again = run_on(node, stack("low", prefix="~/stack"), user="admin")
+    assert again.changed("node") == 0 and "Up to date: low 1.0" in again.text and "Changed: nothing" in again.text
+    assert len(again.output.splitlines()) <= 24
 
 
 def test_a_user_without_root_builds_at_home_and_hears_what_is_missing(node, stack):

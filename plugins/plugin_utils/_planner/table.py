@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 
 from ...module_utils._base.records import Json
@@ -31,7 +32,31 @@ def render(plan: Json) -> str:
         lines.append(f"{assignment}: {setting['reason']}")
     if plan["packages"]:
         lines.append(f"Packages to install: {' '.join(plan['packages'])}")
-    lines += [f"A reboot is due: {reason}" for reason in plan["reboot"]]
+    return _framed(plan, lines)
+
+
+def render_converged(plan: Json) -> str:
+    """A run with nothing to do should fit on one screen. The playbook plan still shows the table."""
+    components = ", ".join(f"{c['name']} {c['version'] or ''}".strip() for c in plan["components"])
+    return _framed(plan, textwrap.wrap(f"Up to date: {components or 'no component'}", 116))
+
+
+def closing(plan: Json, prefix: str, is_reboot_due: bool) -> list[str]:
+    """What a run that applied this plan has changed, and what its user must do next."""
+    changes = [
+        f"{c['action']} {c['name']} {c['version'] or ''}".strip() for c in plan["components"] if c["action"] != "keep"
+    ]
+    changes += [f"remove {c['name']}" for c in plan["removed"]]
+    lines = [f"Changed: {', '.join(changes) or 'the files of the stack'}" if plan["pending"] else "Changed: nothing"]
+    if is_reboot_due:
+        lines.append("Next: reboot the node and run again, or run with railyard_reboot: true.")
+    elif changes and plan["components"]:
+        lines.append(f"Next: to use it in a shell that is open, run: . {prefix}/stacks/{plan['stack']}/env.sh")
+    return lines
+
+
+def _framed(plan: Json, lines: list[str]) -> str:
+    lines = [*lines, *(f"A reboot is due: {reason}" for reason in plan["reboot"])]
     lines += [f"Warning: {warning}" for warning in plan["warnings"]]
     return _heading(plan) + "".join(f"\n  {line}" for line in lines)
 

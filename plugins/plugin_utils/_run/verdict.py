@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...module_utils._base.records import FORMAT, Json
 from ...module_utils._checks.formats import counts
 from .._planner.settings import Settings
 from .action import RailyardAction
 
 
-def give_verdict(action: RailyardAction, settings: Settings, findings: list[Json], node: Json | None) -> Json:
+def give_verdict(
+    action: RailyardAction, settings: Settings, findings: list[Json], node: Json | None, closing: Sequence[str] = ()
+) -> Json:
     """The task's result. `failures` holds a line for each failed check."""
     document = {"format": FORMAT, "host": action.host, "findings": findings, **({"node": node} if node else {})}
     path = action.write_output(settings, "verify", document)
@@ -16,5 +20,6 @@ def give_verdict(action: RailyardAction, settings: Settings, findings: list[Json
     def lines(status: str) -> list[str]:
         return [f"{f['check']}: {f['found']} {f['fix']}".strip() for f in findings if f["status"] == status]
 
-    action.say_once("findings", "\n  Warning: ".join([f"checks: {counts(findings)}", *lines("warn")]))
+    warnings = (f"Warning: {line}" for line in lines("warn"))
+    action.say_once("findings", "\n  ".join([f"checks: {counts(findings)}", *warnings, *closing]))
     return {"changed": False, "path": str(path), "failures": lines("fail")}

@@ -14,4 +14,5 @@
   railyard.gpu.verdict:
     findings: "{{ (_railyard_applied if _railyard.work.pending else _railyard).findings }}"
     node: "{{ (_railyard_applied if _railyard.work.pending else _railyard).node }}"
+    sum_up: true
   when: not (_railyard.work.pending and ansible_check_mode)
