@@ -1,16 +1,13 @@
 ---
 - name: Use the node
-  become: "{{ _railyard.become }}"
+  become: "{{ _railyard.work.become }}"
+  vars:
+    _railyard_prefix: "{{ _railyard.work.prefix }}"
   block:
-    - name: Install Python
-      railyard.gpu.bootstrap:
-        command: "{{ _railyard.install_python }}"
-      when: _railyard.install_python != ""
-
     - name: Take the lease
-      railyard.gpu.lease: &lease
-        prefix: "{{ _railyard.prefix }}"
-        node_wide: "{{ _railyard.system_changes }}"
+      ansible.builtin.import_role:
+        name: railyard.gpu.engine
+        tasks_from: lease.yml
 
     - name: Work under the lease
       block:
@@ -19,6 +16,6 @@
             step: resolve
       always:
         - name: Give the lease back
-          railyard.gpu.lease:
-            <<: *lease
-            state: released
+          ansible.builtin.import_role:
+            name: railyard.gpu.engine
+            tasks_from: release.yml

@@ -15,6 +15,6 @@ class ActionModule(RailyardAction):
         stacks = listing.describe_stacks(survey)
         self.write_output(settings, "generations", {"format": FORMAT, "host": self.host, "stacks": stacks})
         self.say_once("generations", listing.render(survey, args.get("stack", settings.stack)))
-        become = self._task.become or self._connection.become or (settings.system_changes and not survey["is_root"])
-        work = {"prefix": settings.prefix, "system_changes": settings.system_changes, "become": bool(become)}
+        become = self.becomes(settings, survey["is_root"])
+        work = {"prefix": settings.prefix, "system_changes": settings.system_changes, "become": become}
         return {"changed": False, "stacks": stacks, "found": survey["found"], "work": work}

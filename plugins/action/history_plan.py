@@ -7,8 +7,6 @@ from ..module_utils._base.records import Json
 from ..module_utils._checks.checks import run_checks
 from ..module_utils._checks.reboot import reboot_due
 from ..module_utils._checks.summary import summarise
-from ..module_utils._probe.kernel import boot_id
-from ..module_utils._probe.reader import TreeReader
 from ..plugin_utils._history.outlook import outlook
 from ..plugin_utils._history.removal import STACK, plan_removal, read_scope
 from ..plugin_utils._history.rollback import plan_rollback
@@ -53,11 +51,7 @@ class ActionModule(RailyardAction):
             return []
         evidence = self.probe(settings)
         reasons = reboot_due(evidence)
-        # A chroot may have no /proc, and so no boot to compare.
-        if reasons and evidence["kernel"]["boot_id"] in ("", boot_id(TreeReader())):
-            self.say("not rebooting, because the controller runs on this same kernel")
-            return []
-        return reasons
+        return reasons if reasons and self.may_reboot(evidence) else []
 
     def _outcome(self, settings: Settings) -> Json:
         evidence = self.probe(settings, health=True)

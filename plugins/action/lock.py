@@ -32,8 +32,7 @@ class ActionModule(RailyardAction):
     def _survey(self, settings: Settings) -> Json:
         settings = self.located(settings)
         plan = make_plan(self.host, self.probe(settings), settings)
-        needs_root = settings.system_changes and plan.node.evidence["user"]["uid"] != 0
-        self.survey.enter(plan, become=bool(self._task.become or self._connection.become or needs_root))
+        self.survey.enter(plan, self.becomes(settings, plan.node.evidence["user"]["uid"] == 0))
         return {}
 
     def _choose(self, settings: Settings) -> Json:
@@ -43,7 +42,7 @@ class ActionModule(RailyardAction):
             self.say(f"{verb} for {self.survey.own['kind']}")
         if chosen == self.host and others:
             self.say(f"Warning: other versions are planned for {', '.join(others)}. The lock will move them.")
-        return {"resolves": chosen == self.host, **self.survey.own["work"]}
+        return {"resolves": chosen == self.host, "work": self.survey.own["work"]}
 
     def _resolve(self, settings: Settings) -> Json:
         resolver = Resolver(self, self.located(settings, self.survey.own["work"]["prefix"]))

@@ -11,8 +11,6 @@ from ..module_utils._base.errors import RailyardError
 from ..module_utils._base.records import Json
 from ..module_utils._checks.checks import run_checks
 from ..module_utils._checks.summary import summarise
-from ..module_utils._probe.kernel import boot_id
-from ..module_utils._probe.reader import TreeReader
 from ..plugin_utils._lock.offline import refuse_if_incomplete
 from ..plugin_utils._planner import spelling, table
 from ..plugin_utils._planner.settings import Settings
@@ -44,9 +42,7 @@ class ActionModule(RailyardAction):
         is_judged = purpose in ("apply", "confirm") and not settings.for_image
         evidence = self.probe(settings, health=is_judged)
         plan = self._plan(evidence, settings, roles, first.get("origins"), args["live"])
-        # A chroot may have no /proc, and so no boot to compare.
-        if plan.work["reboot"] and evidence["kernel"]["boot_id"] in ("", boot_id(TreeReader())):
-            self.say("not rebooting, because the controller runs on this same kernel")
+        if plan.work["reboot"] and not self.may_reboot(evidence):
             plan = self._plan(evidence, replace(settings, reboot=False), roles, first.get("origins"), args["live"])
         text = table.render(plan.document)
         if purpose in ("show", "apply"):
@@ -59,7 +55,6 @@ class ActionModule(RailyardAction):
             self._fill_in(settings, plan.document)
         elif plan.work["pending"]:
             raise RailyardError(f"{self.host} still differs from its plan after it was applied:\n{text}")
-        needs_root = settings.system_changes and evidence["user"]["uid"] != 0
         differs = bool(self._task.check_mode) and purpose == "apply" and plan.work["pending"]
         work = plan.live_work or plan.work
         if purpose == "apply" and work["pending"] and not self._task.check_mode:
@@ -68,7 +63,7 @@ class ActionModule(RailyardAction):
             "changed": differs,
             **({"diff": {"prepared": text}} if differs else {}),
             "plan": plan.document,
-            "work": {**work, "become": bool(self._task.become or self._connection.become or needs_root)},
+            "work": {**work, "become": self.becomes(settings, evidence["user"]["uid"] == 0)},
             "findings": run_checks(evidence, settings.waive, plan.document["target"]),
             "node": summarise(evidence) if is_judged else {},
         }

@@ -32,8 +32,7 @@ class ActionModule(RailyardAction):
         if settings.sysroot:
             raise RailyardError("railyard_sysroot is for planning only. Remove it to start a container.")
         if purpose == "prepare":
-            needs_root = settings.system_changes and self.shell("id -u").split()[-1] != "0"
-            return {"changed": False, "become": bool(self._task.become or self._connection.become or needs_root)}
+            return {"changed": False, "become": self.becomes(settings, self.shell("id -u").split()[-1] == "0")}
         self.warnings: list[str] = []
         try:
             return self._converge(settings)

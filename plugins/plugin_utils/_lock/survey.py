@@ -26,6 +26,7 @@ class Survey:
 
     def enter(self, plan: Plan, become: bool) -> None:
         work = {key: plan.work[key] for key in ("prefix", "install_python", "system_changes")}
+        locked = plan.settings.locked_packages if work["install_python"] else {}
         entry = {
             "kind": kind_of(plan.node, plan.settings),
             "versions": fingerprint(
@@ -33,7 +34,11 @@ class Survey:
             ),
             "is_provisioned": bool(plan.node.state["generation"]),
             "is_converged": not plan.work["pending"],
-            "work": {**work, "become": become},
+            "work": {
+                **work,
+                "system": {"locked": locked},
+                "become": become,
+            },
         }
         write_atomically(self._entry(self._host), json.dumps(entry))
 

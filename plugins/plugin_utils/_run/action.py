@@ -21,6 +21,7 @@ from ansible.utils.display import Display
 from ...module_utils._base.errors import RailyardError
 from ...module_utils._base.records import Json, fingerprint, write_atomically
 from ...module_utils._probe.evidence import collect_evidence
+from ...module_utils._probe.kernel import boot_id
 from ...module_utils._probe.reader import TreeReader
 from ...module_utils._snapshot.capture import capture
 from ...module_utils._snapshot.replay import open_root
@@ -91,6 +92,16 @@ class RailyardAction(ActionBase):
         if result.get("failed"):
             raise ModuleFailure(result)
         return dict(result)
+
+    def becomes(self, settings: Settings, is_root: bool) -> bool:
+        """Whether the tasks that change the node must use become."""
+        return bool(self._task.become or self._connection.become or (settings.system_changes and not is_root))
+
+    def may_reboot(self, evidence: Json) -> bool:
+        # A chroot may have no /proc, and so no boot to compare.
+        if is_controller := evidence["kernel"]["boot_id"] in ("", boot_id(TreeReader())):
+            self.say("not rebooting, because the controller runs on this same kernel")
+        return not is_controller
 
     def located(self, settings: Settings, known: str | None = None) -> Settings:
         """With a prefix below ~ as a full path. `known` is where an earlier task found it."""
