@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from .errors import RailyardError
+from .errors import RailyardError, explain
 from .job import Job
 from .layout import Layout
 from .records import Json, read_record, write_record
@@ -95,7 +95,7 @@ def _fork(layout: Layout, status_path: Path, status: Json, work: Work) -> None:
         try:
             status["result"] = work(Job(layout.logs, announce))
         except (RailyardError, OSError) as error:
-            status["error"] = redact(str(error))
+            status["error"] = explain(error)
         except Exception:
             status["error"] = "This is a fault in Railyard; please report it.\n" + redact(traceback.format_exc())
         write_record(status_path, status)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import shutil
 import stat
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from .._base.job import SYSTEM_PATH, Job
 from .._base.layout import DEFAULT_PREFIX, DEFAULT_STACK, Layout
-from .._base.records import Json, fingerprint, write_atomically, write_record
+from .._base.records import Json, fingerprint, replacing, write_atomically, write_record
 from .._probe.reader import TreeReader
 from .._probe.state import probe_generation
 from .environment import PYTHON_DIRECTORY, VIRTUAL_ENVIRONMENT, changes, shared_libraries, shell_file
@@ -193,7 +192,5 @@ def _default_files(root: Path, generation: Path, parts: list[Json]) -> dict[Path
 
 
 def _replace_link(path: Path, target: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.unlink(missing_ok=True)  # Containers reuse process IDs, so a killed run may have left this name.
-    draft.symlink_to(target)
-    draft.replace(path)
+    with replacing(path) as draft:
+        draft.symlink_to(target)
