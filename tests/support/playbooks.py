@@ -82,6 +82,10 @@ class Run:
             )
 
     @property
+    def process_id(self):
+        return self._process.pid
+
+    @property
     def output(self):
         return (self._scratch / "output.log").read_text(errors="replace")
 
