@@ -11,11 +11,10 @@ from ansible.module_utils.basic import AnsibleModule
 from .._store import lease
 from . import network
 from .detach import Work, run_detached
-from .errors import RailyardError
+from .errors import RailyardError, explain
 from .job import Job
 from .layout import DEFAULT_PREFIX, Layout
 from .records import Json
-from .redaction import redact
 
 PREFIX_OPTION: Json = {"prefix": {"type": "path", "default": DEFAULT_PREFIX}}
 JOB_OPTIONS: Json = {
@@ -32,7 +31,7 @@ def respond(module: AnsibleModule, act: Callable[[], Json]) -> None:
     try:
         result = act()
     except (RailyardError, OSError) as error:
-        module.fail_json(msg=redact(str(error)))
+        module.fail_json(msg=explain(error))
     module.exit_json(**result)
 
 

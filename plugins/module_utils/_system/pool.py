@@ -8,8 +8,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._base.errors import RailyardError
 from .._base.layout import Layout
 from .._base.records import Json, file_sha256, read_record, write_record
+from .index import read_header
 from .locked import Versions, package_name
 
 _FIELDS = ("name", "version", "sha256", "family")
@@ -18,7 +20,7 @@ _FIELDS = ("name", "version", "sha256", "family")
 class Pool:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        records = (read_record(path, *_FIELDS) for path in sorted(directory.glob("*.json")))
+        records = (read_record(path, *_FIELDS) or _recovered(path) for path in sorted(directory.glob("*.json")))
         self._records = {(r["name"], r["version"]): r for r in records if r and self.path(r).is_file()}
 
     def path(self, record: Json) -> Path:
@@ -77,6 +79,16 @@ class Pool:
         with contextlib.suppress(OSError):
             self.directory.rmdir()
         return [" ".join(key) for key in leaving]
+
+
+def _recovered(damaged: Path) -> Json | None:
+    """The file's name and its header say all that its record did."""
+    for family in ("deb", "rpm"):
+        with contextlib.suppress(RailyardError):
+            if (file := damaged.with_suffix(f".{family}")).is_file():
+                header = read_header(file, family)
+                return dict(zip(_FIELDS, (header.name, header.version, file.stem, family)))
+    return None
 
 
 def kept_pool(layout: Layout) -> Pool:
