@@ -1,5 +1,7 @@
 """What is built, where, and what a failure or an interruption leaves."""
 
+import json
+
 import pytest
 from support.playbooks import run_on, run_playbook, start_playbook
 
@@ -85,3 +87,17 @@ def test_with_one_fork_another_node_takes_over_from_a_builder_that_fails(fleet, 
     assert "failed with status 2" in result.failure("a")
     assert [node.says("cat /tmp/compiled") for node in fleet.values()] == ["low", "low", ""]
     assert [node.says(f"low || true; {LEASES}") for node in fleet.values()] == ["", "low plain", "low plain"]
+
+
+@pytest.mark.slow
+def test_the_modules_build_alone_what_the_cache_knows_the_source_of(start_node, stack, tmp_path):
+    variables, node = stack("low", cache=str(tmp_path / "cache")), start_node()
+    run_on(start_node(), variables)
+    tasks = [
+        {"railyard.gpu.plan": None, "register": "planned"},
+        {"railyard.gpu.download": {"sources": "{{ planned.work.sources.early }}"}},
+        {"railyard.gpu.store_entry": {"entries": "{{ planned.work.entries }}"}},
+    ]
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+    run_on(node, variables, playbook=tmp_path / "play.yml")
+    assert node.says("/opt/railyard/store/low-*/bin/low") == "low plain"

@@ -34,14 +34,20 @@ def with_lock(settings: Settings, node: Node, problems: Problems) -> Settings:
         for name, locked in section.components.items()
         if name in settings.requests and (rows := disagreements(settings.requests[name], locked))
     }
+    recipes = settings.catalog.recipes
+    unknown = {
+        n: o["origin"] for n, o in section.components.items() if n in recipes and o["origin"] not in recipes[n].origins
+    }
     if settings.lock.may_be_new:
-        kept = {name: locked for name, locked in section.components.items() if name not in disputed}
+        kept = {name: locked for name, locked in section.components.items() if name not in {*disputed, *unknown}}
         return replace(settings, locked=replace(section, components=kept))
     if kind not in sections:
         listed = "".join(f"\n  {other}" for other in sections) or " none"
         problems.add(f"{node.host} is\n  {kind}\nand the lock has only:{listed}\n{_fix(settings)}")
     if settings.update:
         problems.add(f"railyard_update cannot move what {settings.lock.path} holds.\nGive it to the playbook lock.")
+    for name, origin in unknown.items():
+        problems.add(f"The lock has {name} from {origin}, and its recipe has no such origin.\n{_fix(settings)}")
     for name, rows in disputed.items():
         found = (f"railyard_{name}_{key} is {asked}, and the lock has {held}." for key, asked, held in rows)
         problems.add("\n".join([*found, _fix(settings)]))

@@ -97,6 +97,11 @@ def test_a_disagreement_shows_both_sides(lock, fresh, variables, said):
     assert said in (refusal := fresh.refusal(lock=lock, **variables)) and "playbook lock" in refusal
 
 
+def test_an_origin_that_the_recipe_has_lost_is_named(lock, fresh, tmp_path):
+    (tmp_path / "lock").write_text(Path(lock).read_text().replace("origin: wheel", "origin: tape"))
+    assert "The lock has nccl from tape, and its recipe" in fresh.refusal(lock=str(tmp_path / "lock"))
+
+
 def test_a_series_agrees_with_its_locked_release(lock, fresh):
     assert fresh.components(lock=lock, nvidia_driver_version="580")["nvidia_driver"]["version"] == "580.178.04"
 
