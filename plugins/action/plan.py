@@ -38,6 +38,8 @@ class ActionModule(RailyardAction):
             raise RailyardError("railyard_sysroot is for planning only. Remove it to change a node.")
         settings = self.located(settings, first.get("prefix")).continuing(first)
         settings = settings.moving() if args["newer"] else settings
+        # A user's own tasks take every source from the plan.
+        settings = replace(settings, defers_sources=purpose != "show")
         # An image's builder is thrown away, and the image itself is checked.
         is_judged = purpose in ("apply", "confirm") and not settings.for_image
         evidence = self.probe(settings, health=is_judged)

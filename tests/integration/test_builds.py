@@ -94,7 +94,7 @@ def test_the_modules_build_alone_what_the_cache_knows_the_source_of(start_node, 
     variables, node = stack("low", cache=str(tmp_path / "cache")), start_node()
     run_on(start_node(), variables)
     tasks = [
-        {"railyard.gpu.plan": None, "register": "planned"},
+        {"railyard.gpu.plan": {"purpose": "apply"}, "register": "planned"},
         {"railyard.gpu.download": {"sources": "{{ planned.work.sources.early }}"}},
         {"railyard.gpu.store_entry": {"entries": "{{ planned.work.entries }}"}},
     ]

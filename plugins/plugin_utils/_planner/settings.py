@@ -76,6 +76,7 @@ class Settings:
     run: str = "plan"
     local_file: Callable[[str], Json] = field(default_factory=LocalFiles)
     known_source: Callable[[str], Json | None] | None = None  # the record of a download that another node made
+    defers_sources: bool = True  # one that is known is downloaded by the node that builds it
     newer: list[str] = field(default_factory=list)  # to move from what is installed to the newest that works
     decided: Json = field(default_factory=dict)  # the origin and version that the run's first plan moved those to
     locked: Section = field(default_factory=Section)

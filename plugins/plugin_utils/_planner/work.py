@@ -35,7 +35,7 @@ def plan_work(steps: list[Step], node: Node, settings: Settings, problems: Probl
         s for s in steps if s.builds or (uses_download(s) and receipt_name(s.choice, settings.stack) in stale)
     ]
     # Only the node that compiles needs the source, and a known source gives the key without a download.
-    for step in [step for step in building if _can_wait_for_its_builder(step, node)]:
+    for step in [step for step in building if settings.defers_sources and _can_wait_for_its_builder(step, node)]:
         step.entry = step.entry and {**step.entry, "downloads": step.sources}
         downloading.remove(step)
     reboot = reboot_due(node.evidence) if settings.reboot and settings.system_changes else []

@@ -121,7 +121,8 @@ class Checker:
         if absent := sorted(wanted.difference(*indexes)):
             raise RailyardError(f"{places[0][0]} has no package {', '.join(absent)}")
         try:
-            resolve(cast(Manager, servers.EmptyNode(indexes)), Layout(self._settings.prefix), batch, {}, {})
+            node = servers.EmptyNode(indexes, "deb" if places[0][1] else "rpm")
+            resolve(cast(Manager, node), Layout(self._settings.prefix), batch, {}, {})
         except RailyardError as error:
             # The last line is advice for a node's owner.
             raise RailyardError(f"{places[0][0]}: " + str(error).rpartition("\n")[0]) from error

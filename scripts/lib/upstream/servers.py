@@ -15,11 +15,12 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import IO
 from xml.etree import ElementTree
 
 from ansible_collections.railyard.gpu.plugins.module_utils._base.errors import RailyardError
+from ansible_collections.railyard.gpu.plugins.module_utils._base.package_order import package_order
 from ansible_collections.railyard.gpu.plugins.module_utils._base.records import Json
 from ansible_collections.railyard.gpu.plugins.module_utils._base.redaction import redact
 from ansible_collections.railyard.gpu.plugins.module_utils._fetch.url import open_with_credentials
@@ -132,8 +133,9 @@ def _unpacked(url: str) -> bytes:
 class EmptyNode:
     """As much of a package manager as the resolver asks for, on a node that has these indexes and no packages."""
 
-    def __init__(self, indexes: list[Index]) -> None:
+    def __init__(self, indexes: list[Index], family: str) -> None:
         self._indexes = indexes
+        self.order = partial(package_order, family)
 
     def installed(self) -> dict[str, Json]:
         return {}
