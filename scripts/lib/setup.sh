@@ -65,4 +65,4 @@ install_python() {
 }
 
 # Usage: requirements [NAME]  Prints the lines of tests/requirements.txt, or the one for NAME.
-requirements() { grep -E "^${1:-[a-z][A-Za-z-]*}[[<>=]" tests/requirements.txt; }
+requirements() { grep -E "^${1:-[a-z][A-Za-z0-9-]*}[[<>=]" tests/requirements.txt; }
