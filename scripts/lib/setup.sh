@@ -47,7 +47,7 @@ install_container_tools() {
 
 # Usage: install_python REQUIREMENT...
 install_python() {
-    local venv=$RAILYARD_STATE/venv wanted
+    local venv=$RAILYARD_VENV wanted
     install_packages python3-venv ca-certificates
     if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
         rm -rf "$venv"

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from ansible_collections.railyard.gpu.plugins.module_utils._base.job import Job
 from ansible_collections.railyard.gpu.plugins.module_utils._base.layout import Layout
 from ansible_collections.railyard.gpu.plugins.module_utils._base.records import write_record
+from ansible_collections.railyard.gpu.plugins.module_utils._history import collection, processes, survey
 from ansible_collections.railyard.gpu.plugins.module_utils._store import generations, history
 from ansible_collections.railyard.gpu.plugins.module_utils._store.manifest import seal
 
 from .trees import write_files
+
+
+def _started_by_the_tests(layout):
+    """Any login shell that starts on this machine meanwhile would keep a generation."""
+    children = " ".join(path.read_text() for path in Path("/proc/self/task").glob("*/children")).split()
+    return [process for process in processes.running(layout) if str(process.pid) in children]
 
 
 class Prefix:
@@ -21,6 +30,8 @@ class Prefix:
         monkeypatch.setattr(generations, "PROFILE_FILE", directory / "etc/profile.d/railyard.sh")
         monkeypatch.setattr(generations, "LOADER_FILE", directory / "etc/ld.so.conf.d/railyard.conf")
         monkeypatch.setattr(generations, "update_loader", self._count_update)
+        for module in (collection, survey):
+            monkeypatch.setattr(module, "running", _started_by_the_tests)
 
     def _count_update(self, job):
         self.loader_updates += 1

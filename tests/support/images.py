@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fcntl
+import functools
 import json
 import re
 import secrets
@@ -31,10 +33,19 @@ FOR_BUILDS = re.compile(
       | /(bin|libexec)/(.*/)?([\w-]+-)?(gcc|g\+\+|cc|c\+\+|cpp|cc1|as|ld|make|cmake|nvcc|cicc|hipcc|rustc)(-\d+)?$""",
     re.VERBOSE,
 )
+_open_workshops = []
+
+
+@functools.cache
+def _turn():
+    return (STATE / "workshops.lock").open("w")
 
 
 class Workshop:
-    """A cache directory and a name of its own. As a context manager, it removes the images that it made."""
+    """A cache directory and a name of its own. As a context manager, it removes the images that it made.
+
+    All share podman's layers and buildah's list of containers, so one process at a time has workshops.
+    """
 
     def __init__(self, base):
         configure_podman()
@@ -44,9 +55,20 @@ class Workshop:
         self._made = []
 
     def __enter__(self):
+        if not _open_workshops:
+            fcntl.lockf(_turn(), fcntl.LOCK_EX)
+        _open_workshops.append(self)
         return self
 
     def __exit__(self, *_):
+        try:
+            self._clean_up()
+        finally:
+            _open_workshops.remove(self)
+            if not _open_workshops:
+                fcntl.lockf(_turn(), fcntl.LOCK_UN)
+
+    def _clean_up(self):
         self.forget_layers()
         self._scratch.cleanup()
         if self.base.startswith(f"localhost/{_DERIVED}"):
