@@ -7,7 +7,9 @@ import glob
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +67,16 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    for other in path.parent.glob(f".{glob.escape(path.name)}.*"):
-        with contextlib.suppress(OSError, OverflowError):
-            if other.stem == draft.stem and other.suffix[1:].isdecimal() and not _is_running(int(other.suffix[1:])):
-                other.unlink()
+    remove_drafts(path.parent, glob.escape(path.name))
+
+
+def remove_drafts(directory: Path, pattern: str) -> None:
+    """Those that killed writers left of the files that match."""
+    above, _, name = pattern.rpartition("/")
+    for draft in directory.glob(str(Path(above, f".{name}.[0-9]*"))):
+        with contextlib.suppress(OSError, OverflowError, ValueError):
+            if fnmatchcase(draft.stem[1:], name) and not _is_running(int(draft.suffix[1:])):
+                draft.unlink()
 
 
 def _is_running(process: int) -> bool:
@@ -77,6 +85,21 @@ def _is_running(process: int) -> bool:
     except ProcessLookupError:
         return False
     return True
+
+
+def sync_to_disk(paths: Iterable[Path]) -> None:
+    """Before a record vouches for them: after a power cut a file can have its size and its time, and no content."""
+
+    def sync(path: Path) -> None:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    # Those that wait together share one commit of the journal.
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(sync, (path for path in paths if not path.is_symlink() and (path.is_file() or path.is_dir()))))
 
 
 def agrees(recorded: Any, wanted: Any) -> bool:

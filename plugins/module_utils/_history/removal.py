@@ -27,10 +27,12 @@ _OURS = (
     *("bin/railyard-check", "bin/cuda-compat", "image.json", "module-signing.der"),
     *("receipts/store/*.json", "receipts/system/*.json", "receipts/packages.json", "receipts/checker.json"),
     *("receipts/retired.json", "receipts/side-effects.json", "receipts/upgrade-*.json", "downloads/.partial"),
+    *("receipts/system/spare/*.json", "receipts/spare/packages.json"),
 )
 _DIRECTORIES = (
     *("bin", "store", "downloads", "repositories", "packages", "logs", "stacks"),
-    *("receipts/store", "receipts/system", "receipts", f"modulefiles/{FAMILY}", "modulefiles"),
+    *("receipts/store", "receipts/system/spare", "receipts/system", "receipts/spare", "receipts"),
+    *(f"modulefiles/{FAMILY}", "modulefiles"),
 )
 
 

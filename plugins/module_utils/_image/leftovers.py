@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._base.layout import Layout
 from .._base.records import Json, read_record, write_record
+from .._base.spares import spare_of
 from .._base.trees import SEALED_TIME
 from .._store.manifest import walk
 from .._system import repositories
@@ -76,6 +77,9 @@ def settle_receipts(layout: Layout, installed: set[str], since: float, is_sealed
                 brought=[name for name in receipt["brought"] if name in installed],
             )
             write_record(path, remaining(receipt))
+    # A layer cannot be damaged.
+    for path in (layout.package_ledger, layout.system_receipts / "any"):
+        shutil.rmtree(spare_of(path).parent, ignore_errors=True)
     for path in layout.prefix.glob("stacks/*/generations/*/generation.json"):
         if path.stat().st_ctime >= since and (generation := read_record(path)):
             write_record(path, remaining(generation))

@@ -9,6 +9,7 @@ from .._base.errors import RailyardError
 from .._base.job import SYSTEM_PATH, Job
 from .._base.layout import Layout
 from .._base.records import Json, read_record, write_atomically, write_record
+from .._base.spares import write_with_spare
 from .._probe.reader import TreeReader
 from .._probe.state import probe_generation
 from .._store import lease
@@ -68,7 +69,8 @@ def _drop_logins(layout: Layout, traces: Traces) -> None:
                 gone.update(map(str, files))
     for path, receipt in receipts.items():
         if gone & receipt["files"].keys():
-            write_record(path, {**receipt, "files": {n: file for n, file in receipt["files"].items() if n not in gone}})
+            staying = {name: file for name, file in receipt["files"].items() if name not in gone}
+            write_with_spare(path, {**receipt, "files": staying})
     for name in gone:
         overwrite(Path(name))
         Path(name).unlink(missing_ok=True)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import stat
 from pathlib import Path
 
+from .._base.layout import Layout
 from .._base.records import Json, parse_record
+from .._base.spares import FROM_SPARE, spare_of
 from .reader import Reader
 
 
@@ -30,7 +32,16 @@ def file_drift(reader: Reader, base: str, manifest: dict[str, Json], deep: bool)
 
 
 def read_one_record(reader: Reader, path: Path, *required: str) -> Json | None:
-    return parse_record(reader.text(path), path, *required)
+    text = reader.text(path)
+    record = parse_record(text, path, *required)
+    if record or text is None:
+        return record
+    spare = parse_record(reader.text(spare_of(path)), path, *required)
+    return spare and {**spare, FROM_SPARE: True}
+
+
+def read_ledger(reader: Reader, layout: Layout) -> Json:
+    return read_one_record(reader, layout.package_ledger, "installed", "begun") or {}
 
 
 def read_records(reader: Reader, directory: Path, *required: str) -> dict[str, Json]:

@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 from .._base.layout import Layout
 from .._base.records import Json, agrees
-from .files import file_drift, read_one_record, read_records
+from .._base.spares import FROM_SPARE
+from .files import file_drift, read_ledger, read_records
 from .kernel import unbuilt_modules
 from .reader import Reader
 from .running import disabled_units, not_running, reboot_reasons
@@ -19,7 +20,7 @@ def probe_system_receipts(reader: Reader, layout: Layout, packages: dict[str, Js
         reader, layout.system_receipts, "spec", "packages", "held", "files", "built_against", "boot_id"
     )
     specs = {name: receipt["spec"] for name, receipt in receipts.items()}
-    interrupted = (read_one_record(reader, layout.package_ledger) or {}).get("begun", [])
+    interrupted = read_ledger(reader, layout).get("begun", [])
     for name, receipt in receipts.items():
         spec = receipt["spec"]
         receipt.update(_package_drift(reader, receipt, packages, deep), reboot=reboot_reasons(reader, spec))
@@ -30,6 +31,8 @@ def probe_system_receipts(reader: Reader, layout: Layout, packages: dict[str, Js
             for release in spec.get("kernels", [])
             for name in unbuilt_modules(reader, spec.get("modules", []), release)
         ]
+        if receipt.pop(FROM_SPARE, False):
+            receipt["drift"].append(f"the receipt of {name} is damaged")
         if name in interrupted:
             receipt["drift"].append(f"a change to {name} was interrupted")
         if receipt["built_against"] != built_against(spec, specs):

@@ -6,7 +6,7 @@ import stat
 
 from .._base.layout import Layout
 from .._base.records import Json
-from .files import file_drift, read_one_record, read_records
+from .files import file_drift, read_ledger, read_one_record, read_records
 from .reader import Reader
 from .receipts import probe_system_receipts
 
@@ -25,7 +25,7 @@ def probe_state(reader: Reader, layout: Layout, stack: str, packages: dict[str, 
         "entries": entries,
         "system": probe_system_receipts(reader, layout, packages, deep),
         "sources": {name: record for name, record in sources.items() if record},
-        "ledger": read_one_record(reader, layout.package_ledger) or {},
+        "ledger": read_ledger(reader, layout),
         "generation": probe_generation(reader, layout, stack, deep),
         "checker": probe_checker(reader, layout, stack),
     }

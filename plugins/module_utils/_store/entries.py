@@ -9,7 +9,7 @@ from pathlib import Path
 from .._base.errors import RailyardError
 from .._base.job import Job
 from .._base.layout import Layout
-from .._base.records import Json, read_record, write_record
+from .._base.records import Json, read_record, sync_to_disk, write_record
 from .._build.builders import build
 from .._build.descriptions import describe_libraries
 from .._build.prebuilt import use_system_copies
@@ -93,6 +93,7 @@ def _publish(job: Job, layout: Layout, entry: Json, workspace: Workspace) -> Non
     try:
         workspace.staged.rename(final)
         prove(job, entry["part"], entry["dependencies"], workspace.root)
+        sync_to_disk(final / name for name in files)
         receipt = {key: entry[key] for key in _RECEIPT_FIELDS if key in entry}
         write_record(_receipt_path(layout, entry["id"]), {**receipt, "files": files})
     except Exception:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._base.job import SYSTEM_PATH, Job
 from .._base.layout import DEFAULT_PREFIX, DEFAULT_STACK, Layout
-from .._base.records import Json, fingerprint, replacing, write_atomically, write_record
+from .._base.records import Json, fingerprint, replacing, sync_to_disk, write_atomically, write_record
 from .._probe.reader import TreeReader
 from .._probe.state import probe_generation
 from .environment import PYTHON_DIRECTORY, VIRTUAL_ENVIRONMENT, changes, shared_libraries, shell_file
@@ -67,6 +67,7 @@ def make_current(job: Job, generation: Path, files: dict[Path, str]) -> None:
         before = LOADER_FILE.read_text("utf-8", "replace") if LOADER_FILE.is_file() else ""
         write_atomically(LOADER_FILE, before + _UNFINISHED)
     _replace_link(generation.parent.parent / "current", f"generations/{generation.name}")
+    sync_to_disk([generation.parent.parent])
     if LOADER_FILE in files:
         write_atomically(LOADER_FILE, files[LOADER_FILE] + _UNFINISHED)
         update_loader(job)
@@ -121,6 +122,7 @@ def _assemble(job: Job, layout: Layout, generation: Path, content: Json, lacking
         _replace_link(link, f"current/{link.name}")
     module_files = _write_module(layout, generation, modulefile(root.name, generation, parts, entering))
     own = [path for path in generation.iterdir() if path.name != "system.json"]
+    sync_to_disk(python_files)
     outside = system_files(layout, generation, content)
     files = describe_files([*own, *python_files, *links, *module_files])
     files.update({str(path): describe_text(text) for path, text in outside.items()})

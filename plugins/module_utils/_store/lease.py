@@ -15,6 +15,7 @@ from .._base.errors import RailyardError
 from .._base.layout import Layout
 from .._base.permissions import open_to_all
 from .._base.records import Json, read_record, write_record
+from .drafts import clear_drafts
 
 LIFETIME = 1800
 # Runs with different prefixes still share the package manager.
@@ -71,6 +72,7 @@ def release(layout: Layout, node_wide: bool, run: str) -> None:
                 continue
             if path == layout.lease and is_idle(layout):
                 shutil.rmtree(layout.work, ignore_errors=True)
+                clear_drafts(layout)
             path.unlink()
             # A run that was refused early leaves nothing behind.
             with contextlib.suppress(OSError):

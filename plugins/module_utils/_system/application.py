@@ -14,6 +14,7 @@ from pathlib import Path
 from .._base.errors import RailyardError
 from .._base.layout import Layout
 from .._base.records import Json, read_record, write_atomically
+from .confinement import beside, refuse_if_anothers
 from .manager import Manager
 
 # A file's path, its content or a link's target, and its mode, which a link does not have.
@@ -25,27 +26,35 @@ def apply_application(manager: Manager, layout: Layout, spec: Json, copied: list
     paths = {str(path) for path, _, _ in _copies(layout, spec)}
     leaving = {Path(name) for name in copied if name not in paths and _is_still_there(Path(name), paths)}
     for path in [*map(Path, paths), *leaving]:
-        _refuse_links_of_users(path)
+        for link in filter(Path.is_symlink, path.parents):
+            refuse_if_anothers(link, link.lstat())
     _refuse_foreign_files(layout, spec, set(map(Path, copied)), leaving)
     if spec.get("user"):
         _add_user(manager, spec["user"])
     if spec.get("workdir") and not os.path.lexists(spec["workdir"]):
-        Path(spec["workdir"]).mkdir(parents=True)
-        if spec.get("user"):
-            shutil.chown(spec["workdir"], spec["user"], pwd.getpwnam(spec["user"]).pw_gid)
+        with beside(Path(spec["workdir"])) as name:
+            name.mkdir()
+            if spec.get("user"):
+                account = pwd.getpwnam(spec["user"])
+                os.chown(name, account.pw_uid, account.pw_gid, follow_symlinks=False)
     # First, because a file of ours may have become a directory, or the reverse.
     for path in leaving:
-        path.unlink()
+        with beside(path) as name:
+            name.unlink()
     for path, content, mode in _copies(layout, spec):
-        if os.path.lexists(path) and not _is_file(path):
-            shutil.rmtree(path)
-        if mode is None:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink(missing_ok=True)
-            path.symlink_to(os.fsdecode(content))
-        else:
-            write_atomically(path, content, mode)
+        with beside(path) as name:
+            _write(name, content, mode)
     return sorted(paths)
+
+
+def _write(name: Path, content: bytes, mode: int | None) -> None:
+    if os.path.lexists(name) and not _is_file(name):
+        shutil.rmtree(name)
+    if mode is None:
+        name.unlink(missing_ok=True)
+        name.symlink_to(os.fsdecode(content))
+    else:
+        write_atomically(name, content, mode)
 
 
 def _is_file(path: Path) -> bool:
@@ -64,16 +73,6 @@ def _add_user(manager: Manager, name: str) -> None:
         return
     group = ["--gid", name] if name in (entry.gr_name for entry in grp.getgrall()) else ["--user-group"]
     manager.run("adding the user", ["useradd", "--create-home", "--shell=/bin/bash", *group, "--", name])
-
-
-def _refuse_links_of_users(path: Path) -> None:
-    """The application's user owns its working directory, and must not steer root's writes out of it."""
-    for link in (parent for parent in path.parents if parent.is_symlink()):
-        if link.lstat().st_uid not in (0, os.geteuid()):
-            raise RailyardError(
-                f"{link} is another user's link, and railyard_application_files would write through it. "
-                "No file was copied. Remove the link, or give the real path as dest."
-            )
 
 
 def _refuse_foreign_files(layout: Layout, spec: Json, ours: set[Path], leaving: set[Path]) -> None:

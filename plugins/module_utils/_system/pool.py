@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .._base.errors import RailyardError
 from .._base.layout import Layout
-from .._base.records import Json, file_sha256, read_record, write_record
+from .._base.records import Json, file_sha256, read_record, sync_to_disk, write_record
 from .index import read_header
 from .locked import Versions, package_name
 
@@ -59,6 +59,7 @@ class Pool:
             os.link(file.resolve(), path)
         except OSError:
             shutil.copyfile(file, path)
+        sync_to_disk([path])
         write_record(path.with_suffix(".json"), record)
         self._records[key] = record
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from .._base.layout import Layout
-from .._base.records import Json, read_record, write_record
+from .._base.records import Json, read_record
+from .._base.spares import write_with_spare
+from .._probe.files import read_ledger
+from .._probe.reader import TreeReader
 from .._store.manifest import describe_files
 from .manager import Manager
 from .resolution import matches
@@ -50,9 +53,9 @@ class Ledger:
 
     def __init__(self, layout: Layout) -> None:
         self._path = layout.package_ledger
-        record = read_record(self._path, "installed", "begun") or {}
+        record = read_ledger(TreeReader(), layout)
         self.installed: set[str] = set(record.get("installed", []))
         self.begun: set[str] = set(record.get("begun", []))
 
     def save(self) -> None:
-        write_record(self._path, {"installed": sorted(self.installed), "begun": sorted(self.begun)})
+        write_with_spare(self._path, {"installed": sorted(self.installed), "begun": sorted(self.begun)})

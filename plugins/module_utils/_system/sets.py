@@ -9,7 +9,8 @@ from pathlib import Path
 
 from .._base.job import Job
 from .._base.layout import Layout
-from .._base.records import Json, write_record
+from .._base.records import Json
+from .._base.spares import remove_with_spare, write_with_spare
 from .._base.versions import upstream_version
 from .._probe.kernel import boot_id
 from .._probe.packages import is_installed
@@ -212,11 +213,11 @@ class SystemSets:
             # Also after a failure: a module that was blocked or built must reach the initramfs.
             configuration.refresh()
             for name in gone:
-                receipt_path(self._layout, name).unlink()
+                remove_with_spare(receipt_path(self._layout, name))
             for name, receipt in applied.items():
                 configuration.enable(receipt["spec"])
                 self._supply.keep({name: receipt})
-                write_record(receipt_path(self._layout, name), receipt)
+                write_with_spare(receipt_path(self._layout, name), receipt)
             self._ledger.begun -= {*gone, *applied}
             self._ledger.save()
         # A set that an interrupted run began, and that nobody asks for now, has nothing left to finish.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .._base.errors import RailyardError
 from .._base.job import Job
+from .._base.limits import MOST_BYTES_IN_MEMORY
 from .._base.records import Json
 from .._fetch.url import download
 from .openpgp import read_keys
@@ -25,7 +26,7 @@ class Fetcher:
     def small_file(self, url: str, repository: Json) -> bytes:
         with tempfile.TemporaryDirectory() as scratch:
             fix = f"Check railyard_mirror and railyard_repositories.{repository['name']}."
-            download(self._job, self.with_credentials(url), Path(scratch, "file"), fix)
+            download(self._job, self.with_credentials(url), Path(scratch, "file"), fix, most=MOST_BYTES_IN_MEMORY)
             return Path(scratch, "file").read_bytes()
 
     def keys(self, repository: Json) -> list[bytes]:

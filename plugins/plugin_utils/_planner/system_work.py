@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...module_utils._base.records import Json
+from ...module_utils._base.spares import FROM_SPARE
 from ...module_utils._probe.receipts import stale_sets
 from ...module_utils._system.locked import PYTHON, file_of, files_needed, off_lock, versions_of
 from .node import Node
@@ -25,7 +26,7 @@ def uses_download(step: Step) -> bool:
 def plan_system_work(
     steps: list[Step], building: list[Step], node: Node, settings: Settings, problems: Problems
 ) -> Json:
-    receipts = node.state["system"]
+    receipts, ledger = node.state["system"], node.state["ledger"]
     by_receipt = {receipt_name(step.choice, settings.stack): step for step in steps if step.system_set}
     dropped = [name for name in receipts if settings.takes_away(name)]
     moves = _moves(by_receipt, node, settings) if settings.system_changes else {}
@@ -56,7 +57,7 @@ def plan_system_work(
         # What is node-wide makes room for its successor. A stack's packages go when nothing active uses them.
         "dropped": dropped,
         "dropped_after": [name for name in receipts if name.endswith(f"@{settings.stack}") and name not in by_receipt],
-        "pending": bool(stale or missing or dropped or node.state["ledger"].get("begun")),
+        "pending": bool(stale or missing or dropped or ledger.get("begun") or ledger.get(FROM_SPARE)),
     }
 
 

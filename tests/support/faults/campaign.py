@@ -44,7 +44,6 @@ apt-get -y install libbase
 python3 -m compileall -q /{site}/railyard_faults.py
 for file in {planted}; do mkdir -p $(dirname $file); echo '# mine' >$file; done"""
 _PHASES = ("mkdir /run/railyard #2", "mkdir /run/railyard #3")
-_OWNERSHIP = r"/receipts/(packages|system/tiny@default)\.json"
 _STALE = {"format": 1, "run": "gone", "owner": "a controller that died", "node_wide": True, "expires": 1}
 
 
@@ -235,13 +234,10 @@ class Campaign:
             def has_converged(case, node):
                 assert not _said([again], node), _said([again], node)
                 assert invariants.active_word(node) == scenario.new, f"{scenario.new} is not active"
-                # With the record of it lost, a package counts as someone else's, and stays when its component goes.
-                if case.kind == "damaged" and re.search(_OWNERSHIP, case.step) and scenario.old == "2" != scenario.new:
-                    node.sh("test -e /usr/share/tiny/tiny-dev; dpkg --purge tiny-dev")
                 outcome = invariants.outcome(node)
                 # A run with nothing to do writes nothing. The lease that it finds lapses by itself.
                 if not node.control.steps:
-                    outcome["lease"] = []
+                    outcome["lease"] = outcome["drafts"] = []
                 assert not (changed := invariants.differences(reference.outcome, outcome)), changed
 
             for case, node in nodes.items():

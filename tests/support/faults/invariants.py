@@ -53,6 +53,7 @@ def outcome(node):
     return {
         "state": node.sh(_STATE, check=False),
         "lease": sorted(name for name in files if re.match(rf"/run/railyard/|{PREFIX}/(lease\.json|work/)", name)),
+        "drafts": sorted(name for name in files if re.fullmatch(rf"{PREFIX}/(.*/)?\.[^/]+\.\d+", name)),
         **{name: files[name] for name in files if _RAILYARDS.match(name) and name.startswith(("/etc", "/usr"))},
     }
 

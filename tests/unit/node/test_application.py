@@ -11,6 +11,7 @@ import pytest
 from ansible_collections.railyard.gpu.plugins.module_utils._base.errors import RailyardError
 from ansible_collections.railyard.gpu.plugins.module_utils._base.records import write_record
 from ansible_collections.railyard.gpu.plugins.module_utils._base.trees import pack_tree
+from ansible_collections.railyard.gpu.plugins.module_utils._system import application
 from ansible_collections.railyard.gpu.plugins.module_utils._system.application import apply_application
 from support.trees import write_files
 
@@ -132,6 +133,29 @@ def test_a_link_of_the_applications_user_leads_neither_writes_nor_removals_elsew
     with pytest.raises(RailyardError, match="another user's link"):
         apply(tree(files))
     assert found(elsewhere) == {"a": "the system's"}
+
+
+@as_root
+def test_nor_does_a_link_that_is_made_after_the_check(apply, app, tmp_path, monkeypatch):
+    elsewhere = write_files(tmp_path / "elsewhere", {"a": "the system's"})
+    app.mkdir()
+
+    def plant(*_):
+        (app / "config").symlink_to(elsewhere)
+        os.lchown(app / "config", NOBODY.pw_uid, NOBODY.pw_gid)
+
+    monkeypatch.setattr(application, "_add_user", plant)
+    with pytest.raises(RailyardError, match="another user's link"):
+        apply(text(app / "config/a", "ours"), user="nobody")
+    assert found(elsewhere) == {"a": "the system's"}
+
+
+def test_a_link_of_roots_is_followed(apply, app, tmp_path):
+    (tmp_path / "real").mkdir()
+    app.symlink_to("real")
+    before = os.getcwd()
+    apply(text(app / "config/a", "ours"))
+    assert (found(tmp_path / "real"), os.getcwd()) == ({"config/a": "ours"}, before)
 
 
 @as_root
