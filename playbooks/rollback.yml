@@ -65,18 +65,12 @@
           register: _railyard_due
 
         - name: Reboot, once for all reasons
+          ansible.builtin.include_role:
+            name: railyard.gpu.engine
+            tasks_from: reboot.yml
+          vars:
+            _railyard_reasons: "{{ _railyard_due.work.reboot }}"
           when: _railyard_due.work.reboot | length > 0
-          block:
-            - name: Make sure that no process uses a GPU
-              railyard.gpu.system:
-                prefix: "{{ _railyard_prefix }}"
-                state: idle
-
-            - name: Reboot
-              ansible.builtin.reboot:
-                msg: "Railyard: {{ _railyard_due.work.reboot | join('; ') }}"
-                reboot_timeout: 1800
-                test_command: systemctl is-system-running --wait || true
 
         - name: Probe the result
           railyard.gpu.history_plan:

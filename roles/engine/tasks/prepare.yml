@@ -21,6 +21,10 @@
 - name: Resolve versions and keys
   ansible.builtin.import_tasks: resolve.yml
 
-- name: Reboot, once for all reasons
-  ansible.builtin.include_tasks: reboot.yml
-  when: _railyard_resolved.work.reboot | length > 0
+- name: Reboot once for all reasons, and go on from the node as it came up
+  ansible.builtin.include_tasks: "{{ _railyard_after }}"
+  loop: "{{ ['reboot.yml', 'resolve.yml'] if _railyard_resolved.work.reboot else [] }}"
+  loop_control:
+    loop_var: _railyard_after
+  vars:
+    _railyard_reasons: "{{ _railyard_resolved.work.reboot }}"

@@ -6,9 +6,6 @@
 
 - name: Reboot
   ansible.builtin.reboot:
-    msg: "Railyard: {{ _railyard_resolved.work.reboot | join('; ') }}"
+    msg: "Railyard: {{ _railyard_reasons | join('; ') }}"
     reboot_timeout: 1800
     test_command: systemctl is-system-running --wait || true
-
-- name: Go on from the node as it came up
-  ansible.builtin.import_tasks: resolve.yml
