@@ -47,11 +47,13 @@ def obtain(reference: str, variable: str, options: Json) -> Json:
             f"{variable} is {reference}, and the lock has {', '.join(lock.images) or 'no image'}.\n"
             f"Run the playbook lock to bring {lock.path} in line."
         )
-    is_refreshed = options.get("image_refresh") and server_of(reference) != "localhost"
+    is_refreshed = options.get("image_refresh") and server_of(reference) != "localhost" and not options.get("sysroot")
     if (image := inspect(reference)) and not is_refreshed:
         return image
     if server_of(reference) == "localhost":
         raise RailyardError(f"{variable} is {reference}, and there is no such local image.\nSee 'buildah images'.")
+    if options.get("sysroot"):
+        raise RailyardError(f"railyard_sysroot uses no network. Run 'buildah pull {reference}' first.")
     advice = f"Correct {variable}, or log in to its registry with 'buildah login'."
     arguments = ["pull", "--quiet", "--policy=always", *_access(reference, options), f"docker://{reference}"]
     pulled = buildah(*arguments, failure=f"The image {reference} cannot be pulled", advice=advice)

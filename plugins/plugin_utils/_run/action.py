@@ -82,7 +82,7 @@ class RailyardAction(ActionBase):
                 raise RailyardError(f"{name} cannot be evaluated: {error.message}") from error
         settings = read_settings(variables)
         settings = settings.relocking() if self.task_vars.get("_railyard_locking") else settings
-        local_files = LocalFiles(play_run.shared_directory("files"), settings.image)
+        local_files = LocalFiles(play_run.shared_directory("files"), {**settings.image, "sysroot": settings.sysroot})
         settings = replace(settings, run=play_run.identity()["run"], local_file=local_files)
         settings = replace(settings, known_source=known_source(settings))
         return settings.as_image() if self.task_vars.get("_railyard_image") else settings
