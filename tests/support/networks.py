@@ -78,13 +78,16 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         headers["Content-Type"] = "text/html" if path.suffix == ".html" else "application/octet-stream"
         self._answer(206 if start else 200, headers, content[start:], server.interruptions.get(name))
 
+    def do_HEAD(self):
+        self.do_GET()
+
     def _answer(self, status, headers, body=b"", interruptions=None):
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
         length, then = interruptions.pop(0) if interruptions else (None, None)
-        self.wfile.write(body[:length])
+        self.wfile.write(body[:length] if self.command == "GET" else b"")
         self.close_connection |= length is not None
         if then:
             then()
