@@ -12,23 +12,22 @@ from .._base.errors import RailyardError
 from .._base.records import Json
 from .._fabric.rails import find_rails
 from .._probe.pci import ADDRESS, DEVICES
-from .._probe.rdma import roce_v2_gids
+from .._probe.rdma import RDMA_CLASS, roce_v2_gids
 from .._probe.reader import Reader
 
-_CLASS = "/sys/class/infiniband"
 _LOCAL_INTERFACES = ("lo", "docker", "virbr", "podman", "cni", "br-")
 _SIOCGIFADDR = 0x8915
 
 
 def rail_ports(reader: Reader, hardware: Json, named: list[str]) -> list[Json]:
     """Those that are named, else the rails, else every device: virtual functions and software devices are no rails."""
-    present = reader.names(_CLASS) or []
+    present = reader.names(RDMA_CLASS) or []
     rails = find_rails(hardware)
     chosen = named or ([device["name"] for device in rails.devices] if rails else present)
     ports = []
     for word in chosen:
         name, _, wanted = word.partition(":")
-        numbers = reader.names(f"{_CLASS}/{name}/ports") or []
+        numbers = reader.names(f"{RDMA_CLASS}/{name}/ports") or []
         if named and (name not in present or (wanted and wanted not in numbers)):
             raise RailyardError(
                 f"railyard_benchmark_rails has {word}, and the RDMA devices are: {', '.join(present) or 'none'}."
@@ -42,8 +41,8 @@ def rail_ports(reader: Reader, hardware: Json, named: list[str]) -> list[Json]:
 
 
 def _port(reader: Reader, device: str, number: int, siblings: int) -> Json:
-    path = f"{_CLASS}/{device}/ports/{number}"
-    address = posixpath.basename(reader.link(f"{_CLASS}/{device}/device") or "")
+    path = f"{RDMA_CLASS}/{device}/ports/{number}"
+    address = posixpath.basename(reader.link(f"{RDMA_CLASS}/{device}/device") or "")
     pci = address if ADDRESS.fullmatch(address) else None
     ids = [reader.value(f"{DEVICES}/{pci}/{name}").removeprefix("0x") for name in ("vendor", "device")] if pci else []
     layer = reader.value(f"{path}/link_layer")
@@ -54,7 +53,7 @@ def _port(reader: Reader, device: str, number: int, siblings: int) -> Json:
         "pci": pci,
         "model": ":".join(ids) or "software",
         "link_layer": layer,
-        "is_iwarp": "RNIC" in reader.value(f"{_CLASS}/{device}/node_type"),
+        "is_iwarp": "RNIC" in reader.value(f"{RDMA_CLASS}/{device}/node_type"),
         "state": reader.value(f"{path}/state").rpartition(" ")[2],
         "gid": _roce_gid(reader, path) if layer == "Ethernet" else None,
         "cpus": _numbers(reader.value(f"{DEVICES}/{pci}/local_cpulist")) if pci else [],

@@ -6,19 +6,18 @@ import re
 
 from .._base.records import Json
 from .._probe.pci import DEVICES
-from .._probe.rdma import roce_v2_gids
+from .._probe.rdma import RDMA_CLASS, roce_v2_gids
 from .._probe.reader import Reader
 
-_CLASS = "/sys/class/infiniband"
 _GID_ENTRIES = 16
 
 
 def probe_ports(reader: Reader, hardware: Json, quick: bool) -> list[Json]:
     ports = []
     for device in hardware["rdma_devices"]:
-        firmware = reader.value(f"{_CLASS}/{device['name']}/fw_ver")
+        firmware = reader.value(f"{RDMA_CLASS}/{device['name']}/fw_ver")
         for index, port in enumerate(device["ports"]):
-            path = f"{_CLASS}/{device['name']}/ports/{port['port']}"
+            path = f"{RDMA_CLASS}/{device['name']}/ports/{port['port']}"
             rate = re.match(r"\d+(\.\d+)?", reader.value(f"{path}/rate"))
             found = {
                 **port,

@@ -9,19 +9,19 @@ from .._base.records import Json
 from .pci import ADDRESS, DEVICES
 from .reader import Reader
 
-_CLASS = "/sys/class/infiniband"
+RDMA_CLASS = "/sys/class/infiniband"
 
 
 def rdma_devices(reader: Reader) -> list[Json]:
     """Those of physical functions. Virtual functions, subfunctions and software devices come and go with workloads."""
     devices = []
-    for name in reader.names(_CLASS) or []:
-        address = posixpath.basename(reader.link(f"{_CLASS}/{name}/device") or "")
+    for name in reader.names(RDMA_CLASS) or []:
+        address = posixpath.basename(reader.link(f"{RDMA_CLASS}/{name}/device") or "")
         # An smi device is a second, management-only face of a NIC.
         if not ADDRESS.fullmatch(address) or reader.link(f"{DEVICES}/{address}/physfn") or name.startswith("smi"):
             continue
-        numbers = sorted(int(port) for port in reader.names(f"{_CLASS}/{name}/ports") or [] if port.isdecimal())
-        ports = [{"port": n, "link_layer": reader.value(f"{_CLASS}/{name}/ports/{n}/link_layer")} for n in numbers]
+        numbers = sorted(int(port) for port in reader.names(f"{RDMA_CLASS}/{name}/ports") or [] if port.isdecimal())
+        ports = [{"port": n, "link_layer": reader.value(f"{RDMA_CLASS}/{name}/ports/{n}/link_layer")} for n in numbers]
         interfaces = reader.names(f"{DEVICES}/{address}/net") or []
         devices.append({"name": name, "pci": address, "ports": ports, "interfaces": interfaces})
     return sorted(devices, key=lambda device: (device["pci"], device["name"]))
