@@ -79,6 +79,7 @@ def test_no_secret_is_shown_passed_as_an_argument_or_stored(node, stack, tarball
             huggingface_endpoint=hub.url,
             huggingface_token=TOKEN,
             proxy=proxy.url,
+            no_proxy=node.says("cut -d / -f 3 /etc/apt/sources.list | sort -u"),
             ca_certificate=str(authority),
             cache=str(kept / "cache"),
             output_dir=str(kept / "output"),

@@ -48,6 +48,9 @@ class Pip:
                 self._job.run("downloading wheels", command, self.environment)
                 break
             except CommandError as error:
+                # Since 24.2, pip can verify a server that is named by its address only in its earlier way.
+                if "check_hostname requires server_hostname" in error.output:
+                    self.environment["PIP_USE_DEPRECATED"] = "legacy-certs"
                 # Older pips retry connections, but not a transfer that broke.
                 if not attempts_left or re.search(r"No matching distribution|subprocess-exited", error.output):
                     raise RailyardError(f"{error}\nCheck {fix}, and that pip on the node reaches its index.") from error
