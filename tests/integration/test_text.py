@@ -50,10 +50,9 @@ def test_neither_a_users_text_nor_a_nodes_is_evaluated(node, stack, tmp_path):
     for playbook in READ_ONLY:
         run(playbook, "low")
 
-    in_module = "unset ODD; . /etc/profile.d/lmod.sh; module use /opt/railyard/modulefiles; module load railyard"
-    for script in ("cat /etc/odd", "/opt/railyard/stacks/default/run", 'printf %s "$ODD"'):
+    by_module = 'unset ODD; module load railyard/default; printf %s "$ODD"'
+    for script in ("cat /etc/odd", "/opt/railyard/stacks/default/run", 'printf %s "$ODD"', by_module):
         assert node.sh(script, login=True).stdout == from_node + text, script
-    assert node.sh(f'set +e; {in_module}; printf %s "$ODD"').stdout == from_node + text
     assert node.says("/opt/railyard/stacks/default/run pwd") == "/srv/日本 {{ 1 }} $(id)"
     assert not marker.exists() and node.says("find /tmp -name evaluated") == ""
 
@@ -76,7 +75,7 @@ def test_a_node_in_another_locale_gives_the_same_results(start_node, stack, loca
     def results(node):
         failure = run_on(node, missing, succeeds=False).failure("node")
         first, again = run_on(node, variables), run_on(node, variables)
-        states = {finding["id"]: finding["status"] for finding in again.findings("node")}
+        states = {finding["check"]: finding["status"] for finding in again.findings("node")}
         said = node.sh('. /opt/railyard/stacks/default/env.sh; high; echo "$WORD"').stdout
         return "Unable to locate" in failure, first.plan("node")["components"], states, said, again.changed("node")
 
