@@ -213,6 +213,14 @@ def test_a_legacy_rocm_gets_its_own_repository_and_a_driver_that_fits():
     assert Planner("mi300x").components(amdgpu_version="6.4.4")["rocm"]["version"] == "7.2.4"
 
 
+def test_rocm_6_is_warned_of_where_apt_rejects_its_signature():
+    def warns(system, version):
+        plan = Planner("mi300x", system).plan(rocm_version=version)
+        return "rocm_signature_too_old" in str(plan.document["warnings"])
+
+    assert [warns("debian:13", "6.4"), warns("debian:13", "7.2"), warns("debian:12", "6.4")] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("node", "variables", "rule"),
     [

@@ -103,6 +103,12 @@ conflicts:
     problem: ROCm {version} and amdgpu {amdgpu_version} on {host} are more than the year apart that AMD supports.
     fix: Change railyard_rocm_version or railyard_amdgpu_version, or remove one so that it follows the other.
     source: ROCm/amdgpu-docs, the compatibility matrix
+  - name: rocm_signature_too_old
+    when: {origin: vendor, version: "<7", os: "debian:13"}
+    refuses: false
+    problem: Debian 13's apt rejects the signature of AMD's repository for ROCm {version}, unless a mirror signs it anew.
+    fix: Set railyard_rocm_version to "7.1" or later.
+    source: https://github.com/ROCm/legacy-rocm-build/issues/5619
   - name: rocm_unsupported_gpu
     when: {term: overridden}
     refuses: false
