@@ -71,7 +71,9 @@ def test_a_newcomer_can_type_the_docs_commands(start_node, stack, tmp_path):
         controller.follow(f"docs/{page}.md")
     first.sh("mkdir /var/lib/node_exporter")
     for line in commands("docs/verify.md", _ON_NODE):
-        first.sh(f"SLURM_JOB_USER=plain; {line}", login=True)
+        done = first.sh(f"SLURM_JOB_USER=plain; {line}", login=True, check=False)
+        # The quick checks are all of hardware.
+        assert "No check could run" in done.stderr if "--quick" in line else done.returncode == 0, done
     assert "railyard_check_healthy 1" in first.says("cat /var/lib/node_exporter/railyard.prom")
 
     controller.write("group_vars/gpu_nodes.json", variables | {"railyard_ucx_build_args": "WORD=new"})
