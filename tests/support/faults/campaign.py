@@ -198,7 +198,7 @@ class Campaign:
                 return case.scenario, case.kind == "rival"
             steps = self.reference(case.scenario).steps
             if case.step not in steps:
-                return case.scenario, 3 if case.step.split()[1].endswith((".deb", ".tar.gz")) else 2
+                return case.scenario, 3 if re.search(r"\.(deb|tar\.gz)\b", case.step) else 2
             before = steps[: steps.index(case.step) + 1]
             return case.scenario, 2 + sum(start in before for start in _PHASES)
 
