@@ -1,8 +1,7 @@
 # Source this, as root, to use molecule, pytest and podman by hand. scripts/test installs them.
 RAILYARD_STATE=/var/cache/railyard-dev
 export CONTAINERS_CONF=$RAILYARD_STATE/containers.conf
-RAILYARD_VENV=$RAILYARD_STATE/venv${RAILYARD_ANSIBLE:+-$RAILYARD_ANSIBLE}
-export PATH=$RAILYARD_VENV/bin:$PATH
+export PATH=$RAILYARD_STATE/venv/bin:$PATH
 # Without this, Molecule asks for the scenarios to move to extensions/.
 export MOLECULE_GLOB='molecule/*/molecule.yml'
 # ansible-core 2.19 trips this warning of cryptography's on every run.

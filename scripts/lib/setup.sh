@@ -45,14 +45,14 @@ install_container_tools() {
     install_packages podman runc catatonit uidmap mmdebstrap debian-archive-keyring gpg ca-certificates iproute2
 }
 
-# Usage: install_python REQUIREMENT...
+# Usage: [VENV=DIRECTORY PYTHON=PROGRAM] install_python REQUIREMENT...
 install_python() {
-    local venv=$RAILYARD_VENV wanted
+    local venv=${VENV:-$RAILYARD_STATE/venv} wanted
     install_packages python3-venv ca-certificates
     if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
         rm -rf "$venv"
         hash -r
-        python3 -m venv "$venv"
+        "${PYTHON:-python3}" -m venv "$venv"
     fi
     wanted=$venv/installed-$(echo "$*" | sha256sum | cut -c1-12)
     [ ! -e "$wanted" ] || return 0
