@@ -189,7 +189,7 @@ def test_debian_packages_are_those_installed_now_and_say_whose_they_are(tree):
         ("removed", "config-files", "all", "5", ""),
     ]
     write_files(tree.root, {"var/lib/dpkg/status": "".join(STATUS.format(*row) for row in rows)})
-    write_record(tree.layout.package_ledger, {"installed": ["libfoo1", "removed"]})
+    write_record(tree.layout.package_ledger, {"installed": ["libfoo1", "removed"], "begun": []})
     repository = {"url": "https://mirror.example.org/vendor", "vendor_url": "https://vendor.example.org"}
     packages = {"libfoo1": "1:1.0", "theirs": "3", "removed": "5"}
     bom = tree.add_set(
