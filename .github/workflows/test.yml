@@ -30,3 +30,5 @@ jobs:
         with:
           init-shell: none
       - run: scripts/test ${{ github.event_name == 'schedule' && '--all' || '' }}
+      - run: scripts/test --ansible 2.17 unit default
+        if: github.event_name == 'schedule' && matrix.python == '3.11'
