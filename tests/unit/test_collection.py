@@ -59,7 +59,9 @@ def test_ansible_doc_renders_each(kind, files):
     names = [f"railyard.gpu.{path.parents[1].name if kind == 'role' else path.stem}" for path in REPOSITORY.glob(files)]
     command = [Path(sys.executable).with_name("ansible-doc"), "--type", kind, *names]
     done = subprocess.run(command, cwd=REPOSITORY, input="", capture_output=True, text=True, check=True)
-    assert [name for name in names if name not in done.stdout.lower()] == [] and "WARNING" not in done.stderr
+    assert [name for name in names if name not in done.stdout.lower()] == []
+    # ansible-doc 2.22 warns of a collection of its own.
+    assert [line for line in done.stderr.splitlines() if "WARNING" in line and "/_protomatter" not in line] == []
 
 
 def test_the_catalog_names_the_builders_that_the_node_has():
