@@ -3,6 +3,7 @@
 import socket
 
 from support.playbooks import run_on, run_playbook
+from support.registry import registry
 from support.trees import make_tree
 
 WATCHED = "/opt /etc /var/lib/dpkg /var/lib/apt"
@@ -67,3 +68,16 @@ def test_a_sysroot_is_planned_without_its_host(tmp_path):
     assert [gpu["model"] for gpu in result.plan("saved")["hardware"]["gpus"]] == ["H100"] * 8
     assert "fatal: [saved]" not in result.output
     assert "UNREACHABLE" in result.failure("live")
+
+
+def test_a_sysroot_pulls_no_image(tmp_path):
+    with registry() as served:
+        donor = f"{served.address}/team/donor:1"
+        saved = {"railyard_sysroot": str(make_tree(tmp_path, "hgx-h100")), "railyard_profile": "none"}
+        variables = {"railyard_ucx_enabled": True, "railyard_ucx_source": f"docker://{donor}#/opt/ucx"}
+        variables["railyard_ucx_version"] = "1.20.0"
+        # With these, a pull would get through to this registry.
+        variables |= {"railyard_image_name": f"{served.address}/team/stack:1", "railyard_image_tls_verify": False}
+        result = run_playbook("playbooks/plan.yml", {"saved": saved}, variables)
+        assert f"Run 'buildah pull {donor}' first" in result.failure("saved")
+        assert served.requests == []

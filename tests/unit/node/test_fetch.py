@@ -17,6 +17,7 @@ from ansible_collections.railyard.gpu.plugins.module_utils._base.job import Job
 from ansible_collections.railyard.gpu.plugins.module_utils._base.records import read_record
 from ansible_collections.railyard.gpu.plugins.module_utils._fetch import url
 from ansible_collections.railyard.gpu.plugins.module_utils._fetch.fetcher import fetch, is_kept
+from ansible_collections.railyard.gpu.plugins.module_utils._system.trust import Fetcher
 from support.trees import write_files
 
 CONTENT = bytes(range(256)) * 40
@@ -363,3 +364,9 @@ def test_a_download_above_its_limit_is_refused_at_once(server, job, tmp_path):
     with pytest.raises(RailyardError, match="/large has more than"):
         url.download(job, f"{server.url}/large", tmp_path / "large", "", most=len(CONTENT) - 1)
     assert (len(server.requests), (tmp_path / "large").read_bytes()) == (1, b"")
+
+
+def test_a_signing_key_is_not_read_into_memory_beyond_the_limit(server, job):
+    server.files["/key"] = bytes(65 << 20)
+    with pytest.raises(RailyardError, match="/key has more than 64 MB"):
+        Fetcher(job, {}).keys({"name": "vendor", "key_url": f"{server.url}/key", "fingerprints": []})
