@@ -111,9 +111,9 @@ def mirror(node, mirror_variables):
 def site(node, group, mirror_variables):
     """Run site.yml with the scenario's variables and more. `on` is another server to run it on."""
 
-    def run(*arguments, on=node, **more):
+    def run(*arguments, on=node, playbook="site.yml", **more):
         variables = {**mirror_variables, **group["vars"], **more}
-        return run_playbook("site.yml", {on.name: on.inventory_vars()}, variables, *arguments)
+        return run_playbook(playbook, {on.name: on.inventory_vars()}, variables, *arguments)
 
     return run
 

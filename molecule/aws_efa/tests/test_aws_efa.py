@@ -129,7 +129,7 @@ def test_the_fork_is_built_and_can_be_locked_to_the_commit_that_the_plan_prints(
     branch = {"railyard_stack": "fork", "railyard_nvshmem_source": f"{fork}@hotfix/efa-rx-round-robin"}
     assert site(**branch).rc == 0
     assert "fork" in node.sh("/opt/railyard/stacks/fork/run nvshmem-info").stdout
-    commit = re.search(r"nvshmem is at the commit (\w+)", site("--check", **branch).text)[1]
+    commit = re.search(r"nvshmem is at the commit (\w+)", site(playbook="playbooks/plan.yml", **branch).text)[1]
     locked = site(**branch | {"railyard_nvshmem_source": f"{fork}@{commit}"})
     assert locked.rc == 0 and "fork" in node.sh("/opt/railyard/stacks/fork/run nvshmem-info").stdout
 
