@@ -14,7 +14,7 @@ from support.vendors import Mirror
 
 pytestmark = pytest.mark.slow
 
-LOCK, MIRROR = "playbooks/lock.yml", "playbooks/mirror.yml"
+LOCK, MIRROR, UPGRADE = "playbooks/lock.yml", "playbooks/mirror.yml", "playbooks/upgrade.yml"
 DRIVER = {
     "railyard_target": "machine_image",
     "railyard_hardware": {"gpu": "H100", "gpus": 8, "nvswitches": 4},
@@ -95,6 +95,30 @@ def test_a_locked_driver_outlasts_a_newer_one_and_comes_from_a_mirror(vendors, l
         run_on(server, variables | {"railyard_update": "nvidia_driver"}, playbook=LOCK)
         assert converge(server, variables, lock)["nvidia-fabricmanager"] == "595.99.01-1"
         assert server.module_version("nvidia") == "595.99.01"
+
+
+def test_an_upgrade_moves_only_with_the_lock_and_needs_no_route_out(vendors, lock, stack, server):
+    own = {"low_source": f"{server.url}/low-1.0.tar.gz", "lock": str(lock), "scheduler": "none"}
+    variables = stack("low", **own) | vendors.variables | DRIVER
+    with Server.start("locked") as connected, IsolatedServer.start("gap") as isolated:
+        run_on(connected, variables, playbook=LOCK)
+        run_on(connected, variables)
+        run_on(isolated, carried(variables, lock))
+        earlier = packages(isolated)
+
+        standins.publish_nvidia(vendors.directory, "595.99.01")
+        assert run_on(connected, variables, playbook=UPGRADE).changed("node") == 0
+        assert connected.module_version("nvidia") == "595.71.05"
+
+        variables["railyard_low_build_args"] = "WORD=new"
+        run_on(connected, variables | {"railyard_update": "nvidia_driver"}, playbook=LOCK)
+        offline = carried(variables, lock)
+        standins.publish_nvidia(vendors.directory, "595.99.02")
+        for node, given in ((connected, variables), (isolated, offline)):
+            assert "The rollout is complete" in run_on(node, given, playbook=UPGRADE).text
+            assert (node.module_version("nvidia"), node.says("low")) == ("595.99.01", "low new")
+            assert run_on(node, given).changed("node") == 0
+        assert dict(packages(isolated).items() - earlier.items()).items() <= locked_versions(lock).items()
 
 
 def test_a_node_with_no_python_and_no_route_out_gets_a_compiler_and_efa_from_a_mirror(vendors, lock, stack):
