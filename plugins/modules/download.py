@@ -78,7 +78,8 @@ def main() -> None:
         for source in absent():
             if module.params["mirror"] and not source.get("local"):
                 source = {**source, "kind": "mirror", "mirror": module.params["mirror"]}
-            fetch(job, layout, {**source, "secret_url": module.params["secret_urls"].get(source["id"])})
+            address = module.params["secret_urls"].get(source["id"], source.get("address"))
+            fetch(job, layout, {**source, "secret_url": address})
         return {}
 
     if module.params["list_only"]:

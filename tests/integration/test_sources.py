@@ -38,3 +38,10 @@ def test_a_mirror_and_a_source_get_their_password_and_nothing_else_does(node, st
             secret in text for text in (missing.output, missing.trace, result.output, result.trace, *written)
         )
         assert node.says(f"grep -rlF {secret} /opt /etc /root /run /tmp /var/log /var/tmp || true") == ""
+
+
+def test_the_error_names_the_file_that_a_mirror_lacks(node, stack, server, tmp_path):
+    with serve(tmp_path) as empty:
+        result = run_on(node, stack("low", mirror=empty.url), succeeds=False)
+    wanted = f"{empty.url}/{server.url.removeprefix('http://')}/low-1.0.tar.gz"
+    assert f"cannot download {wanted} (HTTP Error 404" in result.failure("node")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from urllib.parse import quote
 
 from ...module_utils._base.records import Json
+from ...module_utils._base.redaction import redact
 from .._planner.network import job_network
 from .._planner.settings import Settings
 from .._planner.sources import address_with_credentials
@@ -14,10 +15,14 @@ from .action import RailyardAction
 def download(action: RailyardAction, args: Json) -> Json:
     """`args` are options of the module download."""
     settings, sources = action.settings(), args.get("sources", [])
-    given = {"secret_urls": {} if settings.offline else _secret_urls(sources, settings)}
+    addresses = {} if settings.offline else _addresses(sources, settings)
+    # Ansible blanks a secret wherever it occurs, and an error has to name the file that a mirror lacks.
+    secret = {key: url for key, url in addresses.items() if redact(url) != url}
+    if plain := {key: url for key, url in addresses.items() if key not in secret}:
+        args = {**args, "sources": [{**source, "address": plain.get(source["id"])} for source in sources]}
     for source in (source for source in sources if source.get("local")):
         copy = action.send(settings.local_file(source["local"])["copy"], source["id"])
-        given["secret_urls"][source["id"]] = f"file://{quote(copy)}"
+        secret[source["id"]] = f"file://{quote(copy)}"
     mirror = {}
     if settings.offline:
         remote = [source for source in sources if not source.get("local")]
@@ -26,11 +31,12 @@ def download(action: RailyardAction, args: Json) -> Json:
             remote = [source for source in remote if source["id"] in absent]
         files = [file for source in remote for file in source["recorded"]["files"]]
         mirror = {"mirror": settings.offline.address(action, files)}
-    return action.follow("download", {**given, **mirror, "network": job_network(settings.network), **args})
+    network = job_network(settings.network)
+    return action.follow("download", {"secret_urls": secret, **mirror, "network": network, **args})
 
 
-def _secret_urls(sources: list[Json], settings: Settings) -> dict[str, str]:
+def _addresses(sources: list[Json], settings: Settings) -> dict[str, str]:
+    """Of the sources that are not taken from their `url` as it stands."""
     addresses = {source["id"]: address_with_credentials(source, settings) for source in sources if source.get("secret")}
-    # Ansible blanks a secret wherever it occurs, so a URL that is its own public form must not be one.
     public = [source.get("url") for source in sources]
     return {key: url for key, url in addresses.items() if url and url not in public}
