@@ -12,6 +12,8 @@ from support.servers import Server
 
 UNITS = "railyard-rails railyard-rdma-names railyard-acs-off railyard-roce-qos"
 WEIGHT = "cat /sys/module/virtio_net/parameters/napi_weight"
+LIGHTER = {"railyard_tuning_module_options": ["virtio_net.napi_weight=24"]}
+LEASES = "find /opt/railyard /run -name lease.json"
 
 
 class Guest:
@@ -26,9 +28,9 @@ class Guest:
         assert done.returncode == 0, done.stdout + done.stderr
         return " ".join(done.stdout.split())
 
-    def site(self, **more):
+    def run(self, playbook="site.yml", **more):
         hosts = {self.name: {**self._connection, "ansible_pipelining": True}}
-        return run_playbook("site.yml", hosts, {**self._variables, "railyard_reboot": True, **more})
+        return run_playbook(playbook, hosts, {**self._variables, "railyard_reboot": True, **more})
 
     @property
     def reboots(self):
@@ -66,7 +68,7 @@ def test_limits_and_sysctls_need_no_reboot(guest):
 
 def test_one_reboot_serves_both_reasons_and_the_play_goes_on(guest):
     guest.says("echo net.ipv4.neigh.default.gc_thresh2 = 9000 >/etc/sysctl.d/99-site.conf")
-    result = guest.site()
+    result = guest.run()
     assert result.rc == 0
     assert "The node runs as it is configured." in json.dumps(result.findings(guest.name))
     assert (guest.reboots, guest.says(WEIGHT)) == (1, "32")
@@ -74,7 +76,7 @@ def test_one_reboot_serves_both_reasons_and_the_play_goes_on(guest):
 
 
 def test_the_next_run_changes_nothing(guest):
-    result = guest.site()
+    result = guest.run()
     assert (result.rc, result.changed(guest.name), guest.reboots) == (0, 0, 1)
 
 
@@ -118,20 +120,34 @@ def test_the_real_ibv_devinfo_is_understood(guest):
     assert parsers.ibv_devinfo(output) == {"mtus": {device: {"1": "1024"}}, "abi": []}
 
 
+def test_an_upgrade_reboots_before_it_tests_the_node(guest):
+    accepted = ["grep", "-x", "24", "/sys/module/virtio_net/parameters/napi_weight"]
+    result = guest.run("playbooks/upgrade.yml", **LIGHTER, railyard_scheduler="none", railyard_upgrade_test=accepted)
+    assert f"The rollout is complete. {guest.name}: upgraded" in result.text
+    assert (result.rc, guest.reboots, guest.says(WEIGHT), guest.says(LEASES)) == (0, 2, "24", "")
+
+
+def test_a_rollback_reboots_into_the_earlier_tuning_once(guest):
+    for changes in (True, False):
+        result = guest.run("playbooks/rollback.yml", **LIGHTER)
+        assert (result.rc, bool(result.changed(guest.name))) == (0, changes)
+        assert (guest.reboots, guest.says(WEIGHT), guest.says(LEASES)) == (3, "32", "")
+
+
 def test_a_reason_that_outlives_the_reboot_fails_and_causes_no_other(guest):
     guest.says("echo options virtio_net napi_weight=16 >/etc/modprobe.d/zz-site.conf")
     for _ in range(2):
-        result = guest.site(railyard_tuning_module_options=["virtio_net.napi_weight=48"])
+        result = guest.run(railyard_tuning_module_options=["virtio_net.napi_weight=48"])
         assert "and still virtio_net is loaded with napi_weight=16, not 48" in result.failure(guest.name)
-        assert guest.reboots == 2
+        assert guest.reboots == 4
 
 
 def test_turning_it_off_takes_the_files_away(guest):
     files = "find /etc /usr/local/libexec ! -type d -name '*railyard-*' -o -type f -path '*/libexec/railyard/*'"
     assert "railyard-rails.service" in guest.says(files)
-    assert guest.site(railyard_tuning_enabled=False).rc == 0
+    assert guest.run(railyard_tuning_enabled=False).rc == 0
     # The stack remains, and with it the path to its modulefiles.
-    assert (guest.says(files), guest.reboots) == ("/etc/profile.d/railyard-modules.sh", 2)
+    assert (guest.says(files), guest.reboots) == ("/etc/profile.d/railyard-modules.sh", 4)
     assert "numa_balancing" not in guest.says("cat /boot/grub/grub.cfg")
 
 
