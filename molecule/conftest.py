@@ -109,7 +109,7 @@ def mirror(node, mirror_variables):
 
 @pytest.fixture(scope="session")
 def site(node, group, mirror_variables):
-    """Run site.yml with the scenario's variables and more. `on` is another server to run it on."""
+    """Run a playbook with the scenario's variables and more. `on` is another server to run it on."""
 
     def run(*arguments, on=node, playbook="site.yml", **more):
         variables = {**mirror_variables, **group["vars"], **more}
