@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import shlex
+import shutil
+from collections.abc import Iterator
+from statistics import median
 from typing import Any
 
 from support.nodes import Node
@@ -43,19 +46,39 @@ def measure(bench: Bench) -> None:
         model.sh(
             f"apt-get update; DEBIAN_FRONTEND=noninteractive apt-get -y --no-install-recommends install {packages}"
         )
-        with image_of(model) as tag, new_nodes(3, tag) as (builder, receiver, by_hand):
-            _compare(bench, variables, builder, receiver, by_hand)
+        with image_of(model) as tag:
+            rounds = list(_rounds(bench, variables, tag, 1 if bench.brief else 3))
+    cold, cached, plain = map(median, zip(*rounds))
+    figures = f"{cold:.1f} s against {plain:.1f} s, {cold / plain:.2f} times"
+    bench.result("cold-build", figures, "at most 1.1", cold <= 1.1 * plain)
+    figures = f"{cached:.1f} s against {plain:.1f} s, {plain / cached:.1f} times faster"
+    bench.result("from-cache", figures, "at least 20", plain >= 20 * cached)
 
 
-def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: Node, by_hand: Node) -> None:
-    cold = _timed(bench, "site.yml, building", "site.yml", builder, variables)
-    cached = _timed(bench, "site.yml, from the cache", "site.yml", receiver, variables)
+def _rounds(bench: Bench, variables: dict[str, Any], tag: str, count: int) -> Iterator[tuple[float, float, float]]:
+    """The seconds of a build, of a node that takes it from the cache, and of the script. Each has a new node."""
+    for _ in range(count):
+        shutil.rmtree(bench.scratch / "cache", ignore_errors=True)
+        with new_nodes(3, tag) as (builder, receiver, by_hand):
+            cold = _timed(bench, "site.yml, building", "site.yml", builder, variables)
+            cached = _from_cache(bench, variables, receiver)
+            yield cold, cached, _by_script(bench, variables, builder, by_hand)
+
+
+def _from_cache(bench: Bench, variables: dict[str, Any], receiver: Node) -> float:
+    seconds = _timed(bench, "site.yml, from the cache", "site.yml", receiver, variables)
     if any(_configure_options(receiver, name) for name in SOURCES):
         raise RuntimeError("The second node compiled, and did not use the cache.")
     for name in SOURCES:
         size = sum(path.stat().st_size for path in (bench.scratch / "cache").glob(f"entries/{name}-*/*.tar.gz"))
         unpacked = int(receiver.says(f"du -sb /opt/railyard/store/{name}-*").split()[0])
         bench.note(f"{name}: {size / 1e6:.1f} MB sent, {unpacked / 1e6:.1f} MB in the store")
+    return seconds
+
+
+def _by_script(bench: Bench, variables: dict[str, Any], builder: Node, by_hand: Node) -> float:
+    if not all(_configure_options(builder, name) for name in SOURCES):
+        raise RuntimeError("The first node did not compile.")
     script = "set -e\nexec >/var/tmp/build.log\n" + "".join(
         _BUILD.format(
             name=name,
@@ -66,12 +89,9 @@ def _compare(bench: Bench, variables: dict[str, Any], builder: Node, receiver: N
         for name, (_, _, sha256) in SOURCES.items()
     )
     playbook = bench.playbook("script", gather_facts=False, tasks=[{"ansible.builtin.shell": {"cmd": script}}])
-    plain = _timed(bench, "the script", playbook, by_hand, {})
+    seconds = _timed(bench, "the script", playbook, by_hand, {})
     by_hand.sh("/opt/libfabric/bin/fi_info --version; /opt/ucx/bin/ucx_info -v")
-    figures = f"{cold:.1f} s against {plain:.1f} s, {cold / plain:.2f} times"
-    bench.result("cold-build", figures, "at most 1.1", cold <= 1.1 * plain)
-    figures = f"{cached:.1f} s against {plain:.1f} s, {plain / cached:.1f} times faster"
-    bench.result("from-cache", figures, "at least 20", plain >= 20 * cached)
+    return seconds
 
 
 def _timed(bench: Bench, what: str, playbook: object, node: Node, variables: dict[str, Any]) -> float:
